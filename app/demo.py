@@ -6,9 +6,9 @@ import time
 from app.api.context import Service
 from app.api.intake import submit_calibration
 from app.store import jobs, outcomes
+from stormfit.api.resources import UNFINISHED
 from stormfit.calibration.result import CalibrationResult
 from stormfit.example import example
-from stormfit.resources import UNFINISHED
 from stormfit.series.options import ReadOptions
 
 

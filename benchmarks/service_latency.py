@@ -14,8 +14,8 @@ import psutil
 from app.settings import Settings
 from app.store import jobs
 from app.store.database import Database
+from stormfit.api.resources import JOB_REQUEST
 from stormfit.example import example
-from stormfit.resources import JOB_REQUEST
 from tests.service import catchment
 from tests.service.api import Api
 from tests.service.faults import assert_burst_ends_correctly

@@ -9,7 +9,7 @@ from typing import Generic, Literal, TypeVar
 from threadpoolctl import threadpool_limits
 
 from stormfit.arrays import Floats, Times
-from stormfit.processes import ProcessPool
+from stormfit.processes.pool import ProcessPool
 from stormfit.schema import Result
 from stormfit.swmm.run import Runner
 from stormfit.swmm.runner import LocalRunner, engine_pool

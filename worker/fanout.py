@@ -21,7 +21,7 @@ from app.store import leases, offers, runs
 from app.store.database import new_id
 from app.store.offers import Offer
 from stormfit.files import Blob
-from stormfit.processes import Batch
+from stormfit.processes.pool import Batch
 from stormfit.swmm.run import Output, Run
 from stormfit.swmm.runner import as_output, engine_call
 from worker.journal import Journal

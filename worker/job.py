@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 from app.store import inputs, jobs, leases, outcomes
 from app.store.database import OUTAGES
 from app.store.leases import LeaseLost
+from stormfit.api.resources import JOB_REQUEST, Failure, JobRequest, Status
 from stormfit.errors import Cancelled, StormfitError
-from stormfit.resources import JOB_REQUEST, Failure, JobRequest, Status
 from stormfit.work import Host, Outcome
 from worker.fanout import SharedRunner
 from worker.journal import Journal

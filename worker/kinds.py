@@ -7,12 +7,12 @@ import scipy.optimize
 import scipy.stats.qmc  # noqa: F401
 
 from app.contents import Inputs
+from stormfit.api.resources import JobRequest, spec_of
 from stormfit.calibration.calibrate import calibrate
 from stormfit.calibration.simulate import simulate
 from stormfit.calibration.spec import CalibrationSpec, SimulationSpec, SweepSpec
 from stormfit.calibration.sweep import sweep
 from stormfit.learning.spec import ComparisonSpec, TrainingSpec
-from stormfit.resources import JobRequest, spec_of
 from stormfit.swmm.model import read_model
 from stormfit.work import Host, Outcome
 

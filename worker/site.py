@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from app.settings import Settings
 from app.store.database import OUTAGES, Database
-from stormfit.processes import ProcessPool
+from stormfit.processes.pool import ProcessPool
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -14,7 +14,7 @@ from app.api.guard import LARGEST_JSON_MB, Guard
 from app.api.results import results_router
 from app.dashboard.mount import mount_dashboard
 from stormfit import __version__
-from stormfit.resources import Problem
+from stormfit.api.resources import Problem
 
 PROBLEM = {"content": {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
 

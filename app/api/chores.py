@@ -6,12 +6,12 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from app.contents import Content, Inputs
+from stormfit.api.resources import Elements, JobRequest, spec_of
 from stormfit.calibration.plan import Proposal, propose
 from stormfit.calibration.spec import CalibrationSpec, SimulationSpec, StudySpec, SweepSpec
 from stormfit.files import Upload
 from stormfit.learning.spec import ComparisonSpec, TrainingSpec
-from stormfit.processes import ProcessPool
-from stormfit.resources import Elements, JobRequest, spec_of
+from stormfit.processes.pool import ProcessPool
 from stormfit.series.dataset import Dataset
 from stormfit.series.options import ReadOptions
 from stormfit.series.read import read_dataset

@@ -10,8 +10,8 @@ from app.api.slow import slow
 from app.api.tabular import Format, ViewDep, answer, rows_of
 from app.store import records, uploads
 from app.store.tables import datasets
-from stormfit.resources import DatasetRow, Page, StoredDataset
-from stormfit.rows import ArrayTable, Block
+from stormfit.api.resources import DatasetRow, Page, StoredDataset
+from stormfit.api.rows import ArrayTable, Block
 from stormfit.series.dataset import Dataset
 from stormfit.series.options import ReadOptions
 

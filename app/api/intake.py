@@ -12,10 +12,10 @@ from app.contents import Content, Inputs
 from app.errors import NotFound
 from app.store import inputs, jobs, uploads
 from app.store import tables as t
+from stormfit.api.resources import CalibrationRequest, Job, JobRequest
 from stormfit.calibration.spec import CalibrationSpec
 from stormfit.errors import InputError
 from stormfit.files import Upload
-from stormfit.resources import CalibrationRequest, Job, JobRequest
 from stormfit.schema import Spec
 from stormfit.series.options import ReadOptions
 

@@ -9,7 +9,7 @@ from app.api.forms import ModelFile, SideFiles, only, received
 from app.api.slow import slow
 from app.store import records, uploads
 from app.store.tables import models
-from stormfit.resources import Elements, Page, StoredModel
+from stormfit.api.resources import Elements, Page, StoredModel
 from stormfit.swmm.available import AvailableParameter
 
 router = APIRouter(prefix="/v1/models", tags=["models"])

@@ -22,7 +22,7 @@ from app.store import leases
 from app.store import tables as t
 from app.store.database import now
 from stormfit import __version__
-from stormfit.resources import Health, Kind, Status
+from stormfit.api.resources import Health, Kind, Status
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS")
 REQUESTS = Histogram("stormfit_request_seconds", "Time to answer HTTP requests.", ["method", "route", "status"])

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from stormfit.errors import StormfitError
-from stormfit.processes import Call, Lost, ProcessPool
+from stormfit.processes.pool import Call, Lost, ProcessPool
 
 PROCESSES = 2
 LONGEST_SECONDS = 600

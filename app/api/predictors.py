@@ -8,9 +8,9 @@ from app.api.slow import slow
 from app.api.tabular import Format, ViewDep, answer, rows_of
 from app.store import outcomes, records, uploads
 from app.store import tables as t
-from stormfit.resources import Page, PredictionRequest, PredictionRow, StoredPredictor
-from stormfit.rows import ArrayTable, Block
-from stormfit.view import View
+from stormfit.api.resources import Page, PredictionRequest, PredictionRow, StoredPredictor
+from stormfit.api.rows import ArrayTable, Block
+from stormfit.api.view import View
 
 router = APIRouter(prefix="/v1/predictors", tags=["predictors"])
 

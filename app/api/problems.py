@@ -13,8 +13,8 @@ from starlette.exceptions import HTTPException
 
 from app.errors import Conflict, NotFound, Unavailable
 from app.store.database import OUTAGES
+from stormfit.api.resources import Problem
 from stormfit.errors import Cancelled, LimitError, StormfitError
-from stormfit.resources import Problem
 
 MEDIA_TYPE = "application/problem+json"
 STATUSES: dict[type[StormfitError], int] = {

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Path
 from app.api.context import Limit, Offset, ServiceDep
 from app.store import jobs, records
 from app.store import tables as t
-from stormfit.resources import Job, Page, Publication, PublicationRequest
+from stormfit.api.resources import Job, Page, Publication, PublicationRequest
 
 Name = Annotated[str, Path(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=100)]
 router = APIRouter(prefix="/v1/published", tags=["published"])

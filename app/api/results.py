@@ -15,8 +15,8 @@ from app.api.tabular import Format, ViewDep, answer, rows_of
 from app.errors import NotFound
 from app.store import jobs, outcomes, records
 from app.store import tables as t
-from stormfit.resources import Job, JobRequest, JobResult, SeriesRow, TrialRow
-from stormfit.rows import ArrayTable, Block, Table, trial_table
+from stormfit.api.resources import Job, JobRequest, JobResult, SeriesRow, TrialRow
+from stormfit.api.rows import ArrayTable, Block, Table, trial_table
 from stormfit.work import MetricRow
 
 # The report holds users' text. Whatever that does, it runs in an origin of its own and can reach nothing.

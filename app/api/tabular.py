@@ -9,8 +9,8 @@ from fastapi import Depends, Query
 from fastapi.responses import Response, StreamingResponse
 from pydantic import BaseModel, BeforeValidator, WithJsonSchema
 
-from stormfit.rows import ArrayTable, Table
-from stormfit.view import View
+from stormfit.api.rows import ArrayTable, Table
+from stormfit.api.view import View
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MEDIA_TYPES = {"json": "application/json", "csv": "text/csv", "columns": "application/x-ndjson"}

@@ -7,7 +7,7 @@ from starlette.concurrency import run_in_threadpool
 
 from app.store import jobs
 from app.store.database import OUTAGES, Database
-from stormfit.resources import UNFINISHED, Job
+from stormfit.api.resources import UNFINISHED, Job
 
 
 class Waiter:

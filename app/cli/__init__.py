@@ -27,7 +27,7 @@ def _show_version(wanted: bool) -> None:
 @cli.callback()
 def _root(_: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version.")) -> None:
     """Calibrate EPA SWMM models, and train rainfall-runoff models."""
-    from stormfit.processes import ONE_THREAD
+    from stormfit.processes.pool import ONE_THREAD
 
     # Before numpy is imported: more threads would spin, and make results depend on the machine.
     os.environ.update(ONE_THREAD)

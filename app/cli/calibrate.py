@@ -45,7 +45,7 @@ def calibrate(
         from app.cli.destination import destination
         from app.cli.terminal import note, print_json
         from stormfit.calibration.spec import CalibrationSpec
-        from stormfit.on_disk import read_project
+        from stormfit.disk.inputs import read_project
 
         gauges = [inputs.gauge_of(text) for text in gauge or []]
         settings = inputs.spec_of(CalibrationSpec, spec, gauges=gauges)

@@ -12,7 +12,7 @@ def example(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("exa
     """Write a small model with made-up observations, to try."""
     contents = {file.name: file.read_bytes() for file in (files("stormfit") / "example_files").iterdir()}
     with exit_codes():
-        from stormfit.outputs import write_files
+        from stormfit.disk.outputs import write_files
 
         for name, data in contents.items():
             if (folder / name).is_file() and (folder / name).read_bytes() != data:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
+from stormfit.disk.inputs import read_fields, read_file
 from stormfit.errors import InputError
 from stormfit.files import Upload
-from stormfit.on_disk import read_fields, read_file
 from stormfit.schema import Spec
 from stormfit.series.options import ReadOptions
 

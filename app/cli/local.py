@@ -10,10 +10,10 @@ from app.cli.inputs import Observations
 from app.cli.running import Files, OnProgress, Work
 from stormfit.calibration.result import CalibrationResult
 from stormfit.calibration.spec import CalibrationSpec
+from stormfit.disk.outputs import output_files
 from stormfit.files import Upload
 from stormfit.learning.result import TrainingResult
 from stormfit.learning.spec import TrainingSpec
-from stormfit.outputs import output_files
 from stormfit.series.read import read_dataset
 from stormfit.swmm.model import read_model
 from stormfit.swmm.runner import LocalRunner

@@ -12,10 +12,10 @@ from app.cli.running import Files, OnProgress, ResultT, Work
 from stormfit.calibration.result import CalibrationResult
 from stormfit.calibration.spec import CalibrationSpec
 from stormfit.client import Client, RemoteJob, Unreachable
+from stormfit.disk.outputs import output_files
 from stormfit.files import Upload
 from stormfit.learning.result import TrainingResult
 from stormfit.learning.spec import TrainingSpec
-from stormfit.outputs import output_files
 from stormfit.work import Progress
 
 if TYPE_CHECKING:

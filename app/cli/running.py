@@ -16,10 +16,10 @@ from app.cli.summary import print_summary
 from app.cli.terminal import print_json
 from stormfit.calibration.result import CalibrationResult
 from stormfit.calibration.spec import CalibrationSpec
+from stormfit.disk.outputs import write_files
 from stormfit.files import Upload
 from stormfit.learning.result import TrainingResult
 from stormfit.learning.spec import TrainingSpec
-from stormfit.outputs import write_files
 from stormfit.work import Progress
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from sqlalchemy import Connection
 from app.contents import Inputs
 from app.store import jobs, outcomes, records, uploads
 from app.store import tables as t
+from stormfit.api.resources import ComparisonRequest, JobRequest, SimulationRequest
 from stormfit.errors import InputError
 from stormfit.files import Upload
-from stormfit.resources import ComparisonRequest, JobRequest, SimulationRequest
 
 
 def needed_jobs(request: JobRequest) -> list[str]:

@@ -9,8 +9,8 @@ from app.errors import Conflict, NotFound
 from app.store import records, runs
 from app.store import tables as t
 from app.store.database import new_id, now, upsert
+from stormfit.api.resources import UNFINISHED, Failure, Job, JobRequest, Publication, Status
 from stormfit.errors import InputError
-from stormfit.resources import UNFINISHED, Failure, Job, JobRequest, Publication, Status
 from stormfit.work import Progress
 
 

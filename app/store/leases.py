@@ -11,7 +11,7 @@ from app.store import jobs, offers, runs
 from app.store import tables as t
 from app.store.database import Clock, now, upsert
 from app.store.health import ALIVE
-from stormfit.resources import Failure
+from stormfit.api.resources import Failure
 from stormfit.work import Progress
 
 QUEUED = t.jobs.c.status == "queued"

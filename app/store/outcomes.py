@@ -11,10 +11,10 @@ from app.store import arrays, records
 from app.store import tables as t
 from app.store.database import new_id, now, upsert
 from stormfit import __version__
+from stormfit.api.resources import JOB_RESULT, JobRequest, spec_of
 from stormfit.files import Upload
 from stormfit.learning.result import TrainingResult
 from stormfit.learning.spec import TrainingSpec
-from stormfit.resources import JOB_RESULT, JobRequest, spec_of
 from stormfit.work import MetricRow, Outcome, Series, Trial
 
 # Raise this when a stored result no longer fits the result classes, and rewrite the old ones in a migration.

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from stormfit.arrays import Floats, Ints
-from stormfit.calibration.least_squares import non_negative
 from stormfit.calibration.study import Study
 from stormfit.errors import InputError
+from stormfit.numerics.least_squares import non_negative
 from stormfit.swmm.document import Row, fold
 from stormfit.swmm.hydraulics import delays, travel_times
 from stormfit.swmm.limits import Values

@@ -8,15 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import httpx
 from pydantic import TypeAdapter
 
-from stormfit.calibration.result import CalibrationResult, SimulationResult, SweepResult
-from stormfit.calibration.spec import CalibrationSpec, SimulationSpec, SweepSpec
-from stormfit.client.connection import Connection
-from stormfit.client.forms import Fields, Observations, as_json, dataset_parts, fields_of, model_parts
-from stormfit.client.job import Moment, RemoteJob, read_rows, segment
-from stormfit.learning.result import ComparisonResult, TrainingResult
-from stormfit.learning.spec import ComparisonSpec, TrainingSpec
-from stormfit.on_disk import File
-from stormfit.resources import (
+from stormfit.api.resources import (
     DatasetRow,
     Health,
     Job,
@@ -29,6 +21,14 @@ from stormfit.resources import (
     StoredModel,
     StoredPredictor,
 )
+from stormfit.calibration.result import CalibrationResult, SimulationResult, SweepResult
+from stormfit.calibration.spec import CalibrationSpec, SimulationSpec, SweepSpec
+from stormfit.client.connection import Connection
+from stormfit.client.forms import Fields, Observations, as_json, dataset_parts, fields_of, model_parts
+from stormfit.client.job import Moment, RemoteJob, read_rows, segment
+from stormfit.disk.inputs import File
+from stormfit.learning.result import ComparisonResult, TrainingResult
+from stormfit.learning.spec import ComparisonSpec, TrainingSpec
 from stormfit.schema import Spec
 from stormfit.series.options import ReadOptions
 from stormfit.swmm.available import AvailableParameter

@@ -10,8 +10,8 @@ import httpx
 from pydantic import ValidationError
 
 from stormfit import __version__
+from stormfit.api.resources import Page, Problem
 from stormfit.errors import InputError, StormfitError
-from stormfit.resources import Page, Problem
 from stormfit.schema import Result
 
 ResultT = TypeVar("ResultT", bound=Result)

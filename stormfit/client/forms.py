@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pydantic_core import to_json
 
+from stormfit.disk.inputs import File, read_fields, read_file, read_project
 from stormfit.files import Upload
-from stormfit.on_disk import File, read_fields, read_file, read_project
 from stormfit.schema import Spec
 from stormfit.swmm.side_files import match_name
 

@@ -8,10 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 from urllib.parse import quote
 
-from stormfit.client.connection import Connection
-from stormfit.errors import StormfitError
-from stormfit.outputs import output_files, write_files
-from stormfit.resources import (
+from stormfit.api.resources import (
     JOB_REQUEST,
     JOB_RESULT,
     UNFINISHED,
@@ -22,6 +19,9 @@ from stormfit.resources import (
     SeriesRow,
     TrialRow,
 )
+from stormfit.client.connection import Connection
+from stormfit.disk.outputs import output_files, write_files
+from stormfit.errors import StormfitError
 from stormfit.schema import Result
 from stormfit.work import MetricRow, Progress
 

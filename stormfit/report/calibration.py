@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from stormfit.api.rows import Table
 from stormfit.calibration.result import CalibrationResult, Change, SimulationResult
 from stormfit.calibration.spec import Criteria, GrnnMethod
 from stormfit.report import words
@@ -18,7 +19,6 @@ from stormfit.report.parameters import parameter_views
 from stormfit.report.scatter import scorecard_scatters
 from stormfit.report.study import study_parts
 from stormfit.report.trials import history, on_arm, response
-from stormfit.rows import Table
 from stormfit.work import Outcome
 
 MOST_CHANGES_LISTED = 200

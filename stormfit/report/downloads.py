@@ -3,7 +3,7 @@
 import base64
 import codecs
 
-from stormfit.rows import Table
+from stormfit.api.rows import Table
 
 
 def csv_address(table: Table) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from stormfit.api.rows import Table
 from stormfit.learning.result import ComparisonResult, Hydrograph, StormResult, TrainingResult
 from stormfit.report import words
 from stormfit.report.downloads import csv_address
@@ -13,7 +14,6 @@ from stormfit.report.hydrographs import OBSERVED, Hydrographs, Style
 from stormfit.report.panels import Panel, largest, panel_points, window
 from stormfit.report.scatter import FITTED, HELD_OUT, Captioned, Marker, Point, scatter
 from stormfit.report.trials import bars, history
-from stormfit.rows import Table
 from stormfit.work import Outcome
 
 MOST_STORMS_DRAWN, MOST_STORMS_LISTED = 8, 30

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from stormfit.api.view import thin
 from stormfit.arrays import Floats, Ints
 from stormfit.report.figures import rounded
 from stormfit.series.metrics import GAP_RATIO
-from stormfit.view import thin
 from stormfit.work import Series
 
 Window = tuple[int, int]

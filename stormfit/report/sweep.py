@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from stormfit.api.rows import trial_table
 from stormfit.arrays import Floats
 from stormfit.calibration.result import Sensitivity, SweepResult
 from stormfit.report import words
@@ -15,7 +16,6 @@ from stormfit.report.hydrographs import MODEL_COLOUR, OBSERVED, Hydrographs, Sty
 from stormfit.report.scatter import Captioned
 from stormfit.report.study import study_parts
 from stormfit.report.trials import bars, on_arm, response
-from stormfit.rows import trial_table
 from stormfit.swmm.catalogue import CATALOGUE, FLOW
 from stormfit.work import Outcome
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from stormfit.api.view import thin
 from stormfit.arrays import Floats
 from stormfit.report.figures import BLUE, GREY, ORANGE, Figure, Trace, axis, plain, rounded
-from stormfit.view import thin
 from stormfit.work import Trial
 
 MOST_POINTS = 1500

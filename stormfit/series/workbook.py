@@ -6,7 +6,7 @@ import zipfile
 
 from stormfit.errors import InputError, LimitError
 from stormfit.files import Upload
-from stormfit.processes import Call, Lost, ProcessPool
+from stormfit.processes.pool import Call, Lost, ProcessPool
 from stormfit.series.grid import BOUNDARY, Grid
 from stormfit.series.header import read_grid
 from stormfit.series.limits import MAX_UNPACKED_BYTES, WORKBOOK_MEMORY_BYTES, WORKBOOK_SECONDS, check_limit

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from stormfit.processes import Call, Lost, ProcessPool
+from stormfit.processes.pool import Call, Lost, ProcessPool
 from stormfit.swmm.engine import simulate
 from stormfit.swmm.run import Output, Run
 

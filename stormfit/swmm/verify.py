@@ -2,7 +2,7 @@
 
 from stormfit.errors import InputError
 from stormfit.files import Blob
-from stormfit.processes import Call, Lost, ProcessPool
+from stormfit.processes.pool import Call, Lost, ProcessPool
 from stormfit.swmm.engine import input_errors
 from stormfit.swmm.model import Model
 from stormfit.swmm.options import period_options

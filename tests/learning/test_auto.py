@@ -14,7 +14,7 @@ from stormfit.learning.model import Candidate
 from stormfit.learning.patterns import Recipe
 from stormfit.learning.search import Tried
 from stormfit.learning.train import train
-from stormfit.processes import ProcessPool
+from stormfit.processes.pool import ProcessPool
 from stormfit.series.dataset import Column, Dataset
 from tests.learning.records import LINEAR, at, catchment, edited, predictor, series, showers, spec, stamps
 

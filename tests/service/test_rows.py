@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.store.arrays import pack_times, unpack_times
+from stormfit.api.rows import ARRAY_ROWS_AT_ONCE, ArrayTable, Block, Table, trial_table
+from stormfit.api.view import View, thin
 from stormfit.client.frames import as_frame
-from stormfit.rows import ARRAY_ROWS_AT_ONCE, ArrayTable, Block, Table, trial_table
-from stormfit.view import View, thin
 from stormfit.work import Trial
 
 

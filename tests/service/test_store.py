@@ -15,9 +15,9 @@ from app.settings import Settings, load_settings
 from app.store import jobs, leases, offers, records, runs, tables, uploads
 from app.store.database import Database
 from app.store.migrate import alembic_config, migrate
+from stormfit.api.resources import ComparisonRequest
 from stormfit.errors import InputError, StormfitError
 from stormfit.files import Blob, Upload
-from stormfit.resources import ComparisonRequest
 from stormfit.swmm.run import Output, Probe, Run
 
 REQUEST = ComparisonRequest(kind="comparison", jobs=["any"])

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from stormfit.arrays import Floats
-from stormfit.calibration.least_squares import bounded
 from stormfit.calibration.stand_in.model import REUSE_WITHIN, StandIn
+from stormfit.numerics.least_squares import bounded
 
 FIRST_DAMPING, LEAST_DAMPING = 0.1, 0.003
 # A step has to gain these shares of the loss, and of the gain so far for each full run that its derivatives cost.

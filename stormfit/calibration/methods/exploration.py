@@ -10,7 +10,6 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from stormfit import grnn
 from stormfit.arrays import Floats
 from stormfit.calibration.designs import space_filling
 from stormfit.calibration.methods.descent import Candidate, descend, worthwhile
@@ -18,6 +17,7 @@ from stormfit.calibration.methods.grnn import scaled_features, storm_features
 from stormfit.calibration.problem import Problem
 from stormfit.calibration.spec import GrnnMethod
 from stormfit.calibration.stand_in.model import FullRun, StandIn
+from stormfit.numerics import grnn
 
 log = logging.getLogger(__name__)
 

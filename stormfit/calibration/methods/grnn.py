@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stormfit import grnn
 from stormfit.arrays import Floats
 from stormfit.calibration.designs import on_levels, space_filling
 from stormfit.calibration.events import rain_period
@@ -13,6 +12,7 @@ from stormfit.calibration.problem import Problem
 from stormfit.calibration.result import Errors, GrnnResult
 from stormfit.calibration.spec import GrnnMethod
 from stormfit.errors import InputError
+from stormfit.numerics import grnn
 from stormfit.schema import Notice
 from stormfit.series.metrics import score, volume
 from stormfit.wording import listed

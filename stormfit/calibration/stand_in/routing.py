@@ -8,9 +8,9 @@ import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 
 from stormfit.arrays import Floats, Ints
-from stormfit.calibration.least_squares import non_negative
 from stormfit.calibration.readings import Record
 from stormfit.calibration.stand_in.inflows import Inflows
+from stormfit.numerics.least_squares import non_negative
 
 LAG_RATIO = 1.5
 RATING_KNOTS = np.array([0, 0.02, 0.06, 0.15, 0.3, 0.5, 0.75])

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from stormfit import grnn
 from stormfit.arrays import Floats
 from stormfit.learning.methods.common import Weights
 from stormfit.learning.spec import GrnnMethod
+from stormfit.numerics import grnn
 
 # Not by leave-one-out: a pattern's neighbours in time are nearly its copies, and would call for too little smoothing.
 CHOICES = {"smoothing": (1.0, 0.15, 0.3, 0.6, 1.6, 2.5, 4.0), "distance": ("euclidean", "cityblock")}

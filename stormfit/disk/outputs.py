@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from stormfit.errors import StormfitError
 
 if TYPE_CHECKING:
-    from stormfit.resources import JobResult
+    from stormfit.api.resources import JobResult
 
 
 def output_files(result: "JobResult", fetch: Callable[[str], bytes]) -> Iterator[tuple[str, bytes]]:

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsRegressor
 
-from stormfit import grnn
+from stormfit.numerics import grnn
 
 RANDOM = np.random.default_rng(0)
 PATTERNS, QUERIES = RANDOM.random((40, 3)), RANDOM.random((9, 3))

@@ -1,7 +1,7 @@
 import pytest
 
+from stormfit.disk.inputs import read_fields, read_project
 from stormfit.errors import InputError
-from stormfit.on_disk import read_fields, read_project
 from tests.interfaces.support import with_rain_file
 
 

@@ -1,0 +1,1 @@
+"""What the HTTP API takes and answers, shared by the service and the client."""
