@@ -8,11 +8,11 @@ import numpy as np
 
 from stormfit.arrays import Ints, moment, seconds
 from stormfit.calibration.checks.review import Review
-from stormfit.calibration.rain_record import RainRecord, looks_cumulative, rain_record
 from stormfit.calibration.sites import Site
 from stormfit.calibration.spec import Rain, StudySpec
 from stormfit.errors import InputError
 from stormfit.series.dataset import Dataset
+from stormfit.series.rain import RainRecord, looks_cumulative, rain_record
 from stormfit.series.units import convert, kind_of
 from stormfit.swmm.document import Document, fold
 from stormfit.swmm.model import Model

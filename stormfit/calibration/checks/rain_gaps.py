@@ -9,9 +9,9 @@ from stormfit.arrays import Ints, Mask, moment, seconds
 from stormfit.calibration.checks.review import Review
 from stormfit.calibration.checks.timing import span_of
 from stormfit.calibration.monitored_rain import Monitored
-from stormfit.calibration.rain_record import FOR_EVER, RainRecord
 from stormfit.calibration.sites import Site, within
 from stormfit.calibration.spec import Event
+from stormfit.series.rain import FOR_EVER, RainRecord
 from stormfit.swmm.model import Model
 from stormfit.swmm.options import DAY
 from stormfit.swmm.rain import feeding_gauges

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stormfit.calibration.rain_record import looks_cumulative, rain_record
+from stormfit.series.rain import looks_cumulative, rain_record
 
 NAN = np.nan
 

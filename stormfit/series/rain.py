@@ -7,9 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from stormfit.arrays import Floats, Ints, Mask
 from stormfit.errors import LimitError
-from stormfit.swmm.options import DAY
+from stormfit.series.units import DAY, HOUR, MINUTE
 
-MINUTE = 60
 FOR_EVER = 2**40
 MOST_INTERVALS = 5_000_000
 
@@ -43,7 +42,7 @@ def rain_record(times: Ints, values: Floats, form: str, stamp: str, usual_interv
         starts, ends = times, times + np.append(lengths, lengths[-1])[-len(times) :]
     else:
         starts, ends = times - np.append(lengths[0], lengths)[: len(times)], times
-    depths = values * (ends - starts) / 3600 if form == "intensity" else values
+    depths = values * (ends - starts) / HOUR if form == "intensity" else values
     if form == "cumulative" and not is_sparse:
         # What the counter gained while no one read it fell at no known time.
         depths[1:][(steps > lengths) & (depths[1:] > 0)] = np.nan
