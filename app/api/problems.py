@@ -15,6 +15,7 @@ from app.errors import Conflict, NotFound, Unavailable
 from app.store.database import OUTAGES
 from stormfit.api.resources import Problem
 from stormfit.errors import Cancelled, LimitError, StormfitError
+from stormfit.processes.pool import StartError
 
 MEDIA_TYPE = "application/problem+json"
 STATUSES: dict[type[StormfitError], int] = {
@@ -23,6 +24,7 @@ STATUSES: dict[type[StormfitError], int] = {
     LimitError: 413,
     Unavailable: 503,
     Cancelled: 503,
+    StartError: 503,
 }
 FAULTS_SHOWN = 10
 log = logging.getLogger(__name__)

@@ -15,7 +15,7 @@ from stormfit.errors import InputError, StormfitError
 from stormfit.schema import Result
 
 ResultT = TypeVar("ResultT", bound=Result)
-PASSING = (502, 503, 504)
+TRANSIENT_STATUSES = (502, 503, 504)
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.1, 2.0
 PAGE_SIZE = 100
 
@@ -80,7 +80,8 @@ class Connection:
                 if response.is_success or deleted_before:
                     return response
                 failure = _refusal(response)
-                if response.status_code not in PASSING or path == "/health":
+                lasting = path == "/health" or failure.code == "engine_unavailable"
+                if lasting or response.status_code not in TRANSIENT_STATUSES:
                     break
             deadline = deadline or time.monotonic() + self._retry_seconds
             if (left := deadline - time.monotonic()) <= 0:

@@ -1,4 +1,7 @@
-"""The far side of a `ProcessPool`: answers pickled calls on its standard streams until they close."""
+"""The program of a `ProcessPool`'s child: answers pickled calls on its standard streams until they close.
+
+Its first answer says whether it could start: None, or the error that an import raised.
+"""
 
 import ctypes
 import importlib
@@ -16,8 +19,6 @@ def confine(memory_bytes: int | None, file_bytes: int | None) -> None:
     if sys.platform == "linux":
         import resource
 
-        # The engine holds the GIL, so no thread of ours could notice that the parent has died.
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         limits = {resource.RLIMIT_AS: memory_bytes, resource.RLIMIT_FSIZE: file_bytes, resource.RLIMIT_CORE: 0}
         for kind, most in limits.items():
             if most is not None and not 0 <= resource.getrlimit(kind)[1] < most:
@@ -25,13 +26,28 @@ def confine(memory_bytes: int | None, file_bytes: int | None) -> None:
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # The engine ignores failed writes, and would go on.
 
 
+def import_error(modules: tuple[str, ...]) -> str | None:
+    try:
+        for module in modules:
+            importlib.import_module(module)
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+    return None
+
+
 def main() -> None:
     calls, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # What C libraries print must not reach the answers.
-    sys.path[:], preload, limits = pickle.load(calls)
+
+    def send(message: object) -> None:
+        pickle.dump(message, answers, pickle.HIGHEST_PROTOCOL)
+        answers.flush()
+
+    sys.path[:], has_watchdog, preload, limits = pickle.load(calls)
+    if not has_watchdog:
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     confine(*limits)
-    for module in preload:
-        importlib.import_module(module)
+    send(import_error(preload))
     while calls.peek(1):  # type: ignore[union-attr]
         function, arguments = pickle.load(calls)
         try:
@@ -39,13 +55,12 @@ def main() -> None:
         except Exception as error:
             error.add_note(traceback.format_exc())
             answer = None, error
-        pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
-        answers.flush()
-        del function, arguments, answer
+        send(answer)
+        del function, arguments, answer  # An idle child should hold no model in memory.
 
 
 if __name__ == "__main__":
     try:
         main()
-    except BrokenPipeError:  # The parent has died, and nobody is left to tell.
+    except (BrokenPipeError, EOFError):  # The parent has died, and nobody is left to tell.
         os._exit(1)

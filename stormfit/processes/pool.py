@@ -23,7 +23,14 @@ from stormfit.errors import Cancelled, StormfitError
 
 T = TypeVar("T")
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# Temporary files go to the child's folder by a relative path: SWMM takes only short paths, in the ANSI code page.
+ENVIRONMENT = ONE_THREAD | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), os.curdir)
+# Only Linux can be asked to end a child when its parent dies.
+NEEDS_WATCHDOG = sys.platform != "linux"
+# How late a cancel or a time limit may be noticed, against how often the waiting thread wakes.
 WATCH_SECONDS = 0.1
+# Imports take a second or two. This only ends one that hangs, so it allows for a very busy machine.
+START_SECONDS = 300
 
 
 def core_count() -> int:
@@ -44,6 +51,16 @@ class Lost:
     cause: str
 
 
+class StartError(StormfitError):
+    """A process ended or failed before it was given a call. The fault is the machine's, never the input's."""
+
+    code = "process_unavailable"
+
+
+def _start_error(cause: str) -> StartError:
+    return StartError(f"A process that Stormfit needs {cause} as it started. Install Stormfit again.")
+
+
 class Child:
     """One process, whose working folder is its own scratch folder."""
 
@@ -51,59 +68,87 @@ class Child:
         self.folder = tempfile.mkdtemp(dir=scratch, prefix="")
         self.calls = 0
         self.deadline = inf
-        self.timed_out = False
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", str(Path(__file__).with_name("child.py"))],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            cwd=self.folder,
-            env=os.environ | ONE_THREAD | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), self.folder),
-        )
-        self.send(([str(Path(entry).resolve()) for entry in sys.path], *setup))
+        self.timed_out = self.ready = False
+        try:
+            self.process = _python("child.py", stdout=subprocess.PIPE, cwd=self.folder, env=os.environ | ENVIRONMENT)
+            self.watchdog = _python("watchdog.py", str(self.process.pid)) if NEEDS_WATCHDOG else None
+        except OSError as error:
+            # Windows starts no process in a folder whose path is over 258 characters long.
+            raise StartError(
+                f"Stormfit cannot start a process in {self.folder}: {error.strerror}. If that path is very long, "
+                "choose a shorter data folder or temporary folder."
+            ) from None
+        with contextlib.suppress(OSError):  # It has died already, which `start_failure` reports.
+            self._send(([str(Path(entry).resolve()) for entry in sys.path], NEEDS_WATCHDOG, *setup))
 
-    def send(self, message: object) -> None:
-        assert self.process.stdin
-        pickle.dump(message, self.process.stdin, pickle.HIGHEST_PROTOCOL)
-        self.process.stdin.flush()
+    def start_failure(self) -> str | None:
+        """Waits until the process has done its imports. Returns what happened if it could not."""
+        if self.ready:
+            return None
+        error = self._exchange(None, START_SECONDS)
+        self.ready = error is None
+        return error.cause if isinstance(error, Lost) else error and f"failed ({error})"
 
     def answer(self, call: Call[T]) -> T | Lost:
-        assert self.process.stdout
         self.calls += 1
-        self.deadline = time.monotonic() + call.timeout
-        try:
-            self.send((call.function, call.arguments))
-            value, error = pickle.load(self.process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            self.process.kill()
-            return Lost(self._cause_of_end(call))
-        finally:
-            self.deadline = inf
+        reply = self._exchange((call.function, call.arguments), call.timeout)
+        if isinstance(reply, Lost):
+            return reply
+        value, error = reply
         if error:
             raise error
         return value
 
-    def _cause_of_end(self, call: Call[T]) -> str:
-        code = self.process.wait()
-        if self.timed_out:
-            return f"was stopped at its time limit of {call.timeout:g} s"
-        return f"crashed ({signal.strsignal(-code) if code < 0 else f'exit code {code}'})"
-
     def end(self) -> None:
-        self.process.kill()
-        with contextlib.suppress(OSError), self.process:
-            pass
+        # The watchdog goes first, while the id that it holds cannot yet be another process's.
+        for process in filter(None, (self.watchdog, self.process)):
+            process.kill()
+            with contextlib.suppress(OSError), process:
+                pass
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _send(self, message: object) -> None:
+        assert self.process.stdin
+        pickle.dump(message, self.process.stdin, pickle.HIGHEST_PROTOCOL)
+        self.process.stdin.flush()
+
+    def _exchange(self, message: object, seconds: float) -> Any:
+        """Sends `message`, unless it is None. Returns the next reply, or `Lost`."""
+        assert self.process.stdout
+        self.deadline = time.monotonic() + seconds
+        try:
+            if message is not None:
+                self._send(message)
+            return pickle.load(self.process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            self.process.kill()
+            code = self.process.wait()
+            if self.timed_out:
+                return Lost(f"was stopped at its time limit of {seconds:g} s")
+            return Lost(f"crashed ({signal.strsignal(-code) if code < 0 else f'exit code {code}'})")
+        finally:
+            self.deadline = inf
+
+
+def _python(script: str, *arguments: str, **options: Any) -> "subprocess.Popen[bytes]":
+    command = [sys.executable, "-P", str(Path(__file__).with_name(script)), *arguments]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, **options)
 
 
 @dataclass
 class Batch:
+    """One caller's calls: the threads that wait for them, and the children now working on them."""
+
     threads: ThreadPoolExecutor
     children: set[Child] = field(default_factory=set)
     abandoned: bool = False
 
 
 class ProcessPool:
-    """Several threads may share a pool. Each may always use one process, so a long job cannot hold up a short one."""
+    """Several threads may share a pool. Each may always use one process, so a long job cannot hold up a short one.
+
+    Each child first imports `preload`. If it cannot, a call raises what `start_error` makes of the cause.
+    """
 
     def __init__(
         self,
@@ -111,14 +156,16 @@ class ProcessPool:
         *,
         scratch: Path | None = None,
         preload: tuple[str, ...] = (),
+        start_error: Callable[[str], StartError] = _start_error,
         calls_per_process: int | None = None,
         memory_bytes: int | None = None,
         file_bytes: int | None = None,
     ) -> None:
         self.size = size or core_count()
         self._setup = preload, (memory_bytes, file_bytes)
+        self._start_error = start_error
         self._calls_per_process = calls_per_process
-        self._scratch = Path(tempfile.mkdtemp(prefix="stormfit-", dir=scratch))
+        self._scratch = Path(tempfile.mkdtemp(prefix="stormfit-", dir=scratch)).absolute()
         self._idle: list[Child] = []
         self._busy: set[Child] = set()
         self._closed = False
@@ -209,9 +256,12 @@ class ProcessPool:
         # A crash gets a second try: the process may have been killed from outside, which must not change a result.
         for _ in range(2):
             with self._child(batch) as child:
-                answer = child.answer(call)
+                failure = child.start_failure()
+                answer = Lost(failure) if failure else child.answer(call)
             if not isinstance(answer, Lost) or child.timed_out:
                 break
+        if failure:
+            raise Cancelled if batch.abandoned or self._closed else self._start_error(failure)
         return answer
 
     def _start(self) -> Child:
@@ -236,7 +286,7 @@ class ProcessPool:
                 self._busy.remove(child)
                 batch.children.remove(child)
                 spent = child.calls == self._calls_per_process or child.timed_out or child.process.poll() is not None
-                if spent or stopped() or len(self._idle) >= self.size:
+                if spent or not child.ready or stopped() or len(self._idle) >= self.size:
                     child.end()
                 else:
                     self._idle.append(child)

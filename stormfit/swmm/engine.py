@@ -1,4 +1,7 @@
-"""The only module that calls SWMM. It runs in a child process, whose working folder is scratch."""
+"""The only module that calls SWMM. It runs in a child process, whose working folder is scratch.
+
+The engine is imported inside the functions: the parent imports this module too, and must live where SWMM cannot load.
+"""
 
 import os
 import re
@@ -11,21 +14,23 @@ from pathlib import Path
 from stormfit.swmm.output import read_output
 from stormfit.swmm.run import Output, Run
 
-INP, RPT, OUT = "run.inp", "run.rpt", "run.out"
+RPT, OUT = "run.rpt", "run.out"
 # One stride over the whole period: short strides move the time steps, and with them the peaks.
 STRIDE_SECONDS = 2**31 - 1
+# Messages stand at the head of the report, which can be very long.
 REPORT_BYTES_READ = 2**20
 MESSAGES_KEPT = 20
 DESCRIPTORS_IN_A_RUN = 16
 
 
 def simulate(run: Run) -> Output:
+    """Runs SWMM and reads the probes. What the engine refuses is returned as the output's `error`."""
     started = time.perf_counter()
-    with _written(run):
+    with _run_files(run) as inp:
         try:
-            runoff, routing = _through_pyswmm() if run.proof else _through_toolkit()
+            runoff, routing = _run_pyswmm(inp) if run.proof else _run_toolkit(inp)
         except Exception as error:  # The toolkit raises plain exceptions.
-            return Output(error=_in_words(error))
+            return Output(error=_explained(error))
         times, values = read_output(Path(OUT), run.probes, run.windows)
         continuity = {"runoff": runoff, "routing": routing}
         return Output(times, values, None, _messages("WARNING"), continuity, time.perf_counter() - started)
@@ -33,49 +38,23 @@ def simulate(run: Run) -> Output:
 
 def input_errors(run: Run) -> str | None:
     """What the engine says on reading a run file and making ready to simulate it."""
-    from swmm.toolkit import solver
-
-    with _written(run):
+    with _run_files(run) as inp:
         try:
-            try:
-                solver.swmm_open(INP, RPT, OUT)
-                try:
-                    solver.swmm_start(0)
-                finally:
-                    solver.swmm_end()
-            finally:
-                solver.swmm_close()
+            _run_toolkit(inp, start_only=True)
         except Exception as error:
-            return _in_words(error)
+            return _explained(error)
         return None
 
 
-@contextmanager
-def _written(run: Run) -> Iterator[None]:
-    os.close(first_free := os.dup(0))
-    try:
-        with Path(INP).open("wb") as file:
-            file.writelines(part.data for part in run.parts)
-        for name, blob in run.files.items():
-            Path(name).write_bytes(blob.data)
-        yield
-    finally:
-        _clear_folder()
-        _close_leaked(first_free)
-
-
-def _in_words(error: Exception) -> str:
-    return "\n".join(_messages("ERROR")) or str(error).strip()
-
-
-def _through_toolkit() -> tuple[float, float]:
+def _run_toolkit(inp: str, start_only: bool = False) -> tuple[float, float]:
+    """Returns the continuity errors of runoff and routing, in per cent."""
     from swmm.toolkit import solver
 
     try:
-        solver.swmm_open(INP, RPT, OUT)
-        solver.swmm_start(1)
+        solver.swmm_open(inp, RPT, OUT)
         try:
-            while solver.swmm_stride(STRIDE_SECONDS) > 0:
+            solver.swmm_start(not start_only)
+            while not start_only and solver.swmm_stride(STRIDE_SECONDS) > 0:
                 pass
         finally:
             solver.swmm_end()
@@ -85,22 +64,51 @@ def _through_toolkit() -> tuple[float, float]:
     return runoff, routing
 
 
-def _through_pyswmm() -> tuple[float, float]:
-    from pyswmm.swmm5 import PySWMM
+def _run_pyswmm(inp: str) -> tuple[float, float]:
+    """As `_run_toolkit`, but as a user's own script would do it."""
+    from pyswmm import Simulation
 
-    model = PySWMM(INP, RPT, OUT)
-    try:
-        model.swmm_open()
-        model.swmm_start(True)
-        try:
-            while model.swmm_stride(STRIDE_SECONDS) > 0:
-                pass
-        finally:
-            model.swmm_end()
-        runoff, routing, _ = model.swmm_getMassBalErr()
-    finally:
-        model.swmm_close()
+    continuity: list[float] = []
+    with Simulation(inp, RPT, OUT) as simulation:
+        simulation.step_advance(STRIDE_SECONDS)
+        # The engine gives its continuity errors only between the end of a run and its close.
+        simulation.add_after_end(lambda: continuity.extend((simulation.runoff_error, simulation.flow_routing_error)))
+        for _ in simulation:
+            pass
+    runoff, routing = continuity
     return runoff, routing
+
+
+@contextmanager
+def _run_files(run: Run) -> Iterator[str]:
+    """Writes the run file and its side files, gives the run file's path, and clears the folder afterwards."""
+    inp = _run_file_path()
+    os.close(first_free := os.dup(0))
+    try:
+        with Path(inp).open("wb") as file:
+            file.writelines(part.data for part in run.parts)
+        for name, blob in run.files.items():
+            Path(name).write_bytes(blob.data)
+        yield inp
+    finally:
+        _clear_folder()
+        _close_leaked(first_free)
+
+
+def _run_file_path() -> str:
+    """A relative path with a colon in it, which SWMM takes for an absolute one and so leaves as it is.
+
+    It would expand any other, and put the folder before each side file's name. That fails where the result is over 259
+    bytes long or, on Windows, outside the ANSI code page (`getAbsolutePath` in the engine's swmm5.c).
+    """
+    if os.name != "nt":
+        return "./run:file.inp"
+    drive = Path.cwd().drive  # `C:.` is the working folder on drive C. A network share has no such form.
+    return rf"{drive}.\run.inp" if drive.endswith(":") else "run.inp"
+
+
+def _explained(error: Exception) -> str:
+    return "\n".join(_messages("ERROR")) or str(error).strip()
 
 
 def _messages(kind: str) -> tuple[str, ...]:
@@ -111,11 +119,9 @@ def _messages(kind: str) -> tuple[str, ...]:
 
 
 def _clear_folder() -> None:
-    for path in Path.cwd().iterdir():
-        try:
+    for path in Path().iterdir():
+        with suppress(PermissionError):  # On Windows, a file that the engine left open. It goes when the process does.
             path.unlink()
-        except PermissionError:  # On Windows, a file that the engine left open. It goes when the process does.
-            continue
 
 
 def _close_leaked(first_free: int) -> None:

@@ -13,6 +13,7 @@ READING_SECONDS = 300
 
 
 def verify_model(model: Model, engines: ProcessPool) -> None:
+    """Raises `InputError` with the engine's own words, in terms of the user's files and lines."""
     run_file, start = RunFile(model), model.options.report_start
     # Rain files, hot starts and the network's layout are checked only when a run starts, so start a short one.
     end = min(model.options.end, start + 2 * model.options.report_step)

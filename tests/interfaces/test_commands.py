@@ -17,7 +17,9 @@ from stormfit.learning.predictor import Predictor
 from stormfit.work import Progress
 from tests.interfaces import support
 from tests.service import catchment
+from tests.service.api import Api
 from tests.service.programs import COMMAND, PATIENCE_SECONDS, environment
+from tests.swmm.broken_engine import break_engine
 
 FILES = ("model.inp", "observed.csv")
 
@@ -128,6 +130,24 @@ def test_a_services_refusals_have_their_exit_codes(folder, service):
     assert (
         stormfit("calibrate", *FILES, "--server", service.url, "--gauge", "C2=node:x", key=service.key).exit_code == 2
     )
+
+
+def test_an_engine_that_cannot_start_is_not_blamed_on_the_model(folder, monkeypatch, tmp_path_factory):
+    with Api(tmp_path_factory.mktemp("service"), processes=1) as api:
+        request = api.ready().request()
+        api.kill()
+        break_engine(monkeypatch, tmp_path_factory.mktemp("broken"))
+        api.start()
+        here = stormfit("calibrate", *FILES, "--json")
+        api.ready()
+        (folder / "model.inp").write_bytes(catchment.model() + b"; not yet uploaded\n")
+        there = stormfit("calibrate", *FILES, "--json", "--server", api.url)
+        job = api.end(api.submit(request), "failed")
+        assert api.get(f"/v1/jobs/{job['id']}/trials") == []
+    assert (here.exit_code, there.exit_code) == (1, 4)
+    for error in (json.loads(here.stdout), json.loads(there.stdout), job["error"]):
+        assert error["code"] == "engine_unavailable"
+        assert "codesign" in error["detail"]
 
 
 def test_training_here_and_on_a_service(folder, service):
