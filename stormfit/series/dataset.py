@@ -1,6 +1,7 @@
 """Observed series, read and checked."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -11,13 +12,15 @@ import numpy as np
 from stormfit.arrays import Floats, Times, moment, seconds
 from stormfit.errors import InputError
 from stormfit.schema import Notice, Result
-from stormfit.series.labels import name_and_unit
+from stormfit.series.labels import name_and_unit, stated_unit
+from stormfit.series.units import canonical
 from stormfit.wording import listed
 
 Clock = Literal["model", "utc", "elapsed"]
 Stamp = Literal["start", "end"]
 
 SIGNATURE = b"SFDATA01"
+DROPPED_UNIT = re.compile(r""": ['"](?P<unit>.+)['"] is not a known unit, so column ['"](?P<name>.+)['"] has none""")
 
 
 class ColumnSummary(Result):
@@ -46,6 +49,7 @@ class Column:
     values: Floats
     """NaN is a gap."""
     unit: str | None = None
+    """A name in `units.UNITS`, or else the text that the file states. None only if it states nothing."""
     site: str | None = None
     clock: Clock = "model"
     """Elapsed times count from 1970-01-01 as the model's start."""
@@ -99,11 +103,12 @@ class Dataset:
     def column(self, name: str) -> Column:
         """The column of that name, or else the only one that it names in another case, with its unit or by its site."""
         wanted = name.casefold()
-        bare, unit = name_and_unit(name)
+        unit = stated_unit(name)
+        bare = (name_and_unit(name)[0], name.removesuffix(f" ({unit})"))
         found = (
             [each for each in self.columns if each.name == name]
             or [each for each in self.columns if each.name.casefold() == wanted]
-            or [each for each in self.columns if unit and (each.name, each.unit) == (bare, unit)]
+            or [each for each in self.columns if unit and each.unit == unit and each.name in bare]
             or [each for each in self.columns if wanted in _other_names(each)]
         )
         if len(found) == 1:
@@ -141,7 +146,17 @@ class Dataset:
             times, values = np.frombuffer(data, "<M8[s]", rows, at), np.frombuffer(data, "<f8", rows, at + 8 * rows)
             columns.append(Column(times=times, values=values, **fields))
             at += 16 * rows
-        return cls(tuple(columns), tuple(Notice(**each) for each in header["warnings"]))
+        warnings = tuple(Notice(**each) for each in header["warnings"])
+        return cls(tuple(_with_dropped_unit(column, warnings) for column in columns), warnings)
+
+
+def _with_dropped_unit(column: Column, warnings: Sequence[Notice]) -> Column:
+    """Version 0.1.0 stored a unit that it did not know only in a warning."""
+    for notice in warnings if column.unit is None else ():
+        match = DROPPED_UNIT.search(notice.detail)
+        if match and column.name in (match["name"], f"{column.site}.{match['name']}"):
+            return replace(column, unit=canonical(match["unit"]) or match["unit"])
+    return column
 
 
 def _other_names(column: Column) -> set[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from stormfit.series.grid import BOUNDARY, Grid
-from stormfit.series.labels import DATE_PATTERN, names_time, unit_in, words
+from stormfit.series.labels import DATE_PATTERN, is_unit, names_time, stated_unit, words
 from stormfit.series.numbers import is_number
 from stormfit.series.source import HEAD_LINES, Reading
 from stormfit.series.stamps import stamp_kind
@@ -13,6 +13,9 @@ from stormfit.series.table import Field, Table
 from stormfit.series.time_columns import TimeColumns, counts_time
 
 SITE_TITLE = re.compile(r"(?:# *)?(?:site|station)(?: ?(?:name|id))? *[:=,][ ,]*([^,]+)", re.IGNORECASE)
+UNIT_TITLE = re.compile(r"(?:# *)?units?(?: *[:=] *(.*))?", re.IGNORECASE)
+NO_TIME_UNIT = re.compile(r"[-(\[]|$|utc|gmt|local", re.IGNORECASE)
+"""What a row of units may hold under the time, beside a date pattern."""
 
 
 def read_grid(grid: Grid, site: str | None = None) -> list[Reading]:
@@ -37,7 +40,7 @@ def find_tables(grid: Grid, site: str | None = None) -> list[Table]:
     )
     if names[0].startswith(("#", ";")) and names_time(names[0]):
         names[0] = names[0].lstrip("#; ")
-    sites = _sites(names, upper)
+    sites, titled = _sites(names, upper), _units_in_title(above, width)
 
     tables = []
     for start, end in pairwise([*_table_starts(names, row), width]):
@@ -48,9 +51,10 @@ def find_tables(grid: Grid, site: str | None = None) -> list[Table]:
         columns = [each for each in range(start, end) if each not in time.columns.values()]
         if not any(names):
             lone = len(columns) == 1
-            fields = [Field(each, "value" if lone else f"column {each + 1}", "", site) for each in columns]
+            fields = [Field(each, "value" if lone else f"column {each + 1}", titled[each], site) for each in columns]
         else:
-            fields = [Field(each, names[each], units[each], sites[each] or site) for each in columns]
+            written = [units[each] or ("" if stated_unit(names[each]) else titled[each]) for each in range(width)]
+            fields = [Field(each, names[each], written[each], sites[each] or site) for each in columns]
         tables.append(Table(grid, first, time, fields, covered))
     return tables
 
@@ -131,11 +135,21 @@ def _are_units(cells: list[str], over: list[str], column: int) -> bool:
     time, others = _cell(cells, column), _others(cells, column)
     if words(time).strip("()[]:") in ("unit", "units"):
         return True
-    if not names_time(_cell(over, column)) and (names_time(time) or not all(map(unit_in, others))):
+    if not names_time(_cell(over, column)) and (names_time(time) or not all(map(is_unit, others))):
         return False
-    if any(map(unit_in, others)):
-        return not names_time(time) or all(map(unit_in, others))
-    return not time or bool(DATE_PATTERN.match(time.lstrip("(["))) or all(cell[0] in "([" for cell in others)
+    if any(map(is_unit, others)):
+        return not names_time(time) or all(map(is_unit, others))
+    return bool(NO_TIME_UNIT.match(time) or DATE_PATTERN.match(time)) or all(cell[0] in "([" for cell in others)
+
+
+def _units_in_title(above: list[list[str]], width: int) -> list[str]:
+    """From a row such as `Units: mg/L`, which holds for every column, or `Units,L/s,mm`, which has one for each."""
+    for first, *others in above[:-1]:
+        if match := UNIT_TITLE.fullmatch(first):
+            if match[1] or len(others) == 1:
+                return [match[1] or others[0]] * width
+            return ["", *others, *[""] * width][:width]
+    return [""] * width
 
 
 def _sites(names: list[str], upper: list[str]) -> list[str]:

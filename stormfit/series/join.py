@@ -11,7 +11,7 @@ from stormfit.arrays import Floats, Ints, moment
 from stormfit.errors import InputError
 from stormfit.series.dataset import Column
 from stormfit.series.source import Reading
-from stormfit.series.units import convert, kind_of
+from stormfit.series.units import canonical, convert, describe_unit, kind_of
 
 CLOCKS = {"model": "plain times", "utc": "times with a UTC offset", "elapsed": "times without dates"}
 
@@ -75,6 +75,9 @@ def _column(readings: list[Reading]) -> Column:
             )
         if unit and not each.unit and not np.isnan(each.values).all():
             each.source.warn(None, f"column {each.name!r} has no unit here, and was taken as {unit}.", "unit_assumed")
+    if unit and not canonical(unit):
+        detail = f"{describe_unit(unit)}, so column {first.name!r} is not taken for a flow, level, velocity or rain."
+        first.source.warn(None, f"{detail} If it is one, give its `unit` where you use it.", "unknown_unit")
     seconds = np.concatenate([each.seconds for each in readings])
     values = np.concatenate([_in_unit(each, unit) for each in readings])
     if not (np.diff(seconds) > 0).all():

@@ -1,6 +1,7 @@
 """What the words of a header say: a column's name and unit, or how its times are written."""
 
 import re
+from collections.abc import Iterator
 
 from stormfit.series.units import canonical, kind_of
 
@@ -13,6 +14,10 @@ UTC = re.compile(r"\b(?:utc|gmt)\b(?: ?([-+])(\d\d?)(?::?(\d\d))?)?")
 BRACKETED = re.compile(r"[ /]*[(\[]([^()\[\]]*)[)\]]")
 # As the end of a name these are more often something else: flow_in, pipe_c, MH_L.
 DOUBTFUL = {"m", "in", "c", "f", "l", "ls", "ac", "ha", "cf", "mg", "ml", "mod", "gal", "m2", "m3"}
+DOUBTFUL |= {"meter", "meters", "foot", "mad", "mnn", "mws", "mwc", "inad", "lt", "lit", "cum", "'", '"'}
+NAME_BREAK = re.compile(r"(?:,| in|) |,|_")
+RATIO = re.compile(r"(?![ud]/s$)[^\s/]+/(s|sec|min|h|hr|d|day|l|m2|m3|ha)", re.IGNORECASE)
+"""Surely a unit, though not one that we know. U/S and D/S are upstream and downstream."""
 QUANTITIES = {
     "length": re.compile(r"depth|level|stage|head|height|elev|rain|precip|evap|pet\b|snow"),
     "temperature": re.compile(r"temp|tmax|tmin|tmean"),
@@ -43,28 +48,63 @@ def utc_offset_in(label: str) -> int | None:
     return (int(match[2] or 0) * 3600 + int(match[3] or 0) * 60) * (-1 if match[1] == "-" else 1)
 
 
-def unit_in(cell: str) -> str | None:
-    """The unit in a cell that holds nothing else."""
-    return canonical(cell.strip("()[] "))
+def is_unit(cell: str) -> bool:
+    """Whether a cell holds a unit of a known kind, and nothing else."""
+    return kind_of(_unbracketed(cell)) != "unknown"
 
 
 def name_and_unit(label: str) -> tuple[str, str | None]:
-    """`Flow (L/s)` and `Flow, L/s` are named `Flow`. A name in one word, such as `flow_lps`, stays whole."""
+    """The name, and any unit that can be converted.
+
+    `Flow (L/s)` and `Flow, L/s` are named `Flow`. A name in one word, such as `flow_lps`, stays whole.
+    """
     label = " ".join(label.split())
     for match in reversed(list(BRACKETED.finditer(label))):
         if unit := canonical(match[1]):
             return (label[: match.start()] + label[match.end() :]).strip() or label, unit
-    for gap in re.finditer(r"(?:,| in|) |,|_", label):
-        name, rest = label[: gap.start()].rstrip(" -:/"), label[gap.end() :]
-        unit = canonical(rest.replace("_per_", "/").replace("_", "/"))
-        if name and unit and (rest.lower() not in DOUBTFUL or "," in gap[0] or _measures(name, unit)):
-            return label if gap[0] == "_" else name, unit
+    for name, mark, ending in _endings(label):
+        unit = canonical(ending)
+        if name and unit and (ending.lower() not in DOUBTFUL or "," in mark or _measures(name, unit)):
+            return label if mark == "_" else name, unit
     return label, None
 
 
-def unknown_unit_in(label: str) -> str | None:
-    """What stands in brackets, in a label that has no known unit."""
-    return next((text for text in reversed(BRACKETED.findall(label)) if re.search(r"[^\W\d]", text)), None)
+def stated_unit(label: str, cell: str = "") -> str | None:
+    """A column's unit, from its label and from any cell that is meant for its unit.
+
+    A unit that cannot be converted is kept as written. Were it dropped, the column would pass for one in the model's
+    unit. So is any other text in brackets, as nothing tells `Flow (north)` from `Flow (furlongs)`.
+    """
+    written = _unbracketed(cell) if cell.strip("- ") else ""
+    label = " ".join(label.split())
+    bracketed = [text.strip() for text in reversed(BRACKETED.findall(label))]
+    # `pump_1_h` is a name, so an ending with underscores counts only if it is a unit of a known kind.
+    endings = [ending for _, _, ending in _endings(label) if label.endswith(ending) or is_unit(ending)]
+    candidates = (
+        canonical(written) or name_and_unit(cell)[1],
+        written if is_unit(written) else None,
+        name_and_unit(label)[1],
+        *(canonical(text) or text for text in (*bracketed, label, *endings) if _is_surely_unit(text)),
+        written,
+        *(text for text in bracketed if re.search(r"[^\W\d]|[%‰°#]|^-$", text)),
+    )
+    return next(filter(None, candidates), None)
+
+
+def _unbracketed(cell: str) -> str:
+    match = BRACKETED.fullmatch(cell.strip())
+    return (match[1] if match else cell).strip()
+
+
+def _endings(label: str) -> Iterator[tuple[str, str, str]]:
+    """Each way to split a label into a name, a mark and what might be a unit. `flow_l_s` ends in `l/s`."""
+    for mark in NAME_BREAK.finditer(label):
+        ending = label[mark.end() :].replace("_per_", "/").replace("_", "/")
+        yield label[: mark.start()].rstrip(" -:/"), mark[0], ending
+
+
+def _is_surely_unit(text: str) -> bool:
+    return text.lower() not in DOUBTFUL and (kind_of(text) != "unknown" or bool(RATIO.fullmatch(text)))
 
 
 def _measures(name: str, unit: str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from stormfit.arrays import Ints
 from stormfit.series.cells import Cells, grouped, numbered, text_of
-from stormfit.series.labels import name_and_unit, unit_in, words
+from stormfit.series.labels import is_unit, name_and_unit, stated_unit, words
 from stormfit.series.limits import MAX_COLUMNS, check_limit
 from stormfit.series.numbers import holds_numbers
 from stormfit.series.source import Reading
@@ -18,6 +18,7 @@ THING = "gauge|gage|meter|monitor|sensor|logger|link|node|element|conduit|pipe|m
 SURE_SITE = re.compile(rf"{PLACE}|({PLACE}|{THING})[ -]?(id|no\.?|number|name|code|ref)")
 SITE = re.compile(THING)
 VARIABLE = re.compile(r"(variable|parameter|quantity|channel|measure|determinand)( ?name)?")
+UNIT = re.compile(r"(.*[ .])?(units?|uom|einheit|unité|unidad|eenheid)( ?(name|code|symbol|of measure\w*))?|.*unitcode")
 NO_NAME = {"value", "values", "reading", "result", "wert"}
 
 
@@ -37,7 +38,7 @@ def find_keys(columns: list[tuple[str, Cells]], seconds: Ints) -> dict[int, Key]
         name = words(label)
         if not (cells != b"").any():
             continue
-        if name in ("unit", "units", "uom"):
+        if name in ("unit", "units", "uom") or (UNIT.fullmatch(name) and not holds_numbers(cells)):
             keys[place] = Key("unit", cells)
         elif VARIABLE.fullmatch(name) and (repeats or not holds_numbers(cells)):
             keys[place] = Key("variable", cells)
@@ -66,13 +67,15 @@ def _names_sites(name: str, cells: Cells, repeats: bool) -> bool:
     return whole or few if sure else whole and few and repeats
 
 
-def split_by_keys(readings: list[Reading], keys: list[Key]) -> list[Reading]:
+def split_by_keys(readings: dict[int, Reading], keys: dict[int, Key]) -> list[Reading]:
+    """A series for each combination of keys. Readings and keys are given by their column's place."""
     if not keys or not readings:
-        return readings
-    source, lines = readings[0].source, readings[0].lines
+        return list(readings.values())
+    first = next(iter(readings.values()))
+    source, lines = first.source, first.lines
     places = np.zeros(len(lines), np.int64)
     roles: list[Key] = []
-    for key in keys:
+    for key in keys.values():
         if key.role != "unit" and (empty := key.cells == b"").any() and not _has(roles, key.role):
             raise source.error(int(lines[empty.argmax()]), f"this row names no {key.role}. Fill it in on every row.")
         names, own = numbered(key.cells)
@@ -83,7 +86,13 @@ def split_by_keys(readings: list[Reading], keys: list[Key]) -> list[Reading]:
         elif len(combined) > count:  # A second name for a site, beside its number, says nothing new.
             roles.append(replace(key, role="variable"))
     check_limit(source.where(), int(places.max() + 1) * len(readings), MAX_COLUMNS, "series")
-    found = [_part(reading, rows, roles, len(readings) == 1) for rows in grouped(places) for reading in readings]
+    alone = len(readings) == 1
+    units = {place: _unit_cells(place, reading, keys, alone) for place, reading in readings.items()}
+    found = [
+        _part(reading, rows, roles, units[place], alone)
+        for rows in grouped(places)
+        for place, reading in readings.items()
+    ]
     return [each for each in found if not np.isnan(each.values).all()] or found
 
 
@@ -91,23 +100,26 @@ def _has(keys: list[Key], role: str) -> bool:
     return any(key.role == role for key in keys)
 
 
-def _part(reading: Reading, rows: Ints, keys: list[Key], alone: bool) -> Reading:
+def _unit_cells(place: int, reading: Reading, keys: dict[int, Key], alone: bool) -> Cells | None:
+    """A column of units belongs to the values on its left, or else to the table's one column of values."""
+    units = {at: key.cells for at, key in keys.items() if key.role == "unit"}
+    is_main = alone or words(reading.name) in NO_NAME
+    return units.get(place + 1, next(iter(units.values()), None) if is_main else None)
+
+
+def _part(reading: Reading, rows: Ints, keys: list[Key], units: Cells | None, alone: bool) -> Reading:
     def said(role: str) -> str:
         return " ".join(text_of(key.cells[rows[0]]) for key in keys if key.role == role).strip()
 
-    site, (variable, unit) = said("site") or reading.site, name_and_unit(said("variable"))
+    site, variable = said("site") or reading.site, name_and_unit(said("variable"))[0]
     name = reading.name
     unnamed = words(name) in NO_NAME
     if variable:
         name = variable if alone or unnamed else f"{variable} {name}"
     elif unnamed and site:
         name = site
-    if said("unit") and (alone or unnamed):
-        unit = unit_in(said("unit"))
-        if unit is None:
-            detail = f"{said('unit')!r} is not a known unit, so column {name!r} has none."
-            reading.source.warn(int(reading.lines[rows[0]]), detail, "unknown_unit")
+    unit = stated_unit(said("variable"), "" if units is None else text_of(units[rows[0]]))
+    if not unit or (not is_unit(unit) and is_unit(reading.unit or "")):
+        unit = reading.unit
     lines, seconds, values = reading.lines[rows], reading.seconds[rows], reading.values[rows]
-    return replace(
-        reading, name=name, site=site, unit=unit or reading.unit, lines=lines, seconds=seconds, values=values
-    )
+    return replace(reading, name=name, site=site, unit=unit, lines=lines, seconds=seconds, values=values)

@@ -7,12 +7,13 @@ import numpy as np
 from stormfit.arrays import Ints
 from stormfit.series.cells import Cells, text_of
 from stormfit.series.grid import SPACES, Grid
-from stormfit.series.labels import name_and_unit, unit_in, unknown_unit_in, words
+from stormfit.series.labels import is_unit, name_and_unit, stated_unit, words
 from stormfit.series.limits import MAX_NOTES, MAX_VALUES, check_limit
 from stormfit.series.long_form import find_keys, split_by_keys
 from stormfit.series.numbers import Numbers, holds_numbers, is_number
-from stormfit.series.source import Reading, Source
+from stormfit.series.source import Reading
 from stormfit.series.time_columns import TimeColumns
+from stormfit.series.units import canonical
 
 ROW_NUMBERS = {"", "#", "no", "no.", "nr", "nr.", "id", "index", "record", "row", "unnamed: 0"}
 
@@ -50,7 +51,7 @@ class Table:
         seconds, clock = self.time.read(self.grid, rows)
         cells = {each: self.grid.column(each.column, rows) for each in self.fields}
         keys = find_keys([(each.label, column) for each, column in cells.items()], seconds)
-        readings = []
+        readings: dict[int, tuple[Field, Reading]] = {}
         for place, (each, column) in enumerate(cells.items()):
             if place in keys or _is_filler(each, column, self.time):
                 continue
@@ -60,10 +61,10 @@ class Table:
                 detail = f"column {each.label!r} was left out, because it holds text such as {example!r}, not numbers."
                 source.warn(None, detail, "text_column")
                 continue
-            name, unit = _name_and_unit(source, each)
+            name, unit = name_and_unit(each.label)[0] or f"column {each.column + 1}", stated_unit(each.label, each.unit)
             values = Numbers(source, lines, column, name, self.grid.separator).read(self.gaps)
-            readings.append((each, Reading(source, name, lines, seconds, values, unit, each.site, clock)))
-        return split_by_keys(_named_apart(readings), list(keys.values()))
+            readings[place] = each, Reading(source, name, lines, seconds, values, unit, each.site, clock)
+        return split_by_keys(dict(zip(readings, _named_apart(list(readings.values())), strict=True)), keys)
 
     def _data_rows(self) -> Ints:
         rows = self.grid.rows(self.first, self.end)
@@ -131,20 +132,11 @@ def _is_filler(each: Field, cells: Cells, time: TimeColumns) -> bool:
 def _unit_from_cells(each: Field, cells: Cells) -> tuple[Field, Cells]:
     """For a column in which every value is written like `80 mm`."""
     number, _, unit = text_of(cells[0]).rpartition(" ")
-    if is_number(number) and unit_in(unit):
+    if is_number(number) and is_unit(unit):
         bare, _, units = np.strings.rpartition(cells, b" ")
         if ((units == unit.encode()) | (cells == b"")).all():
             return replace(each, unit=unit), bare
     return each, cells
-
-
-def _name_and_unit(source: Source, each: Field) -> tuple[str, str | None]:
-    name, unit = name_and_unit(each.label)
-    name, unit = name or f"column {each.column + 1}", unit_in(each.unit) or name_and_unit(each.unit)[1] or unit
-    if unit is None and (written := each.unit.strip("()[]- ") or unknown_unit_in(each.label)):
-        detail = f"{written!r} is not a known unit, so column {name!r} has none. Give its unit where you use it."
-        source.warn(None, detail, "unknown_unit")
-    return name, unit
 
 
 def _named_apart(readings: list[tuple[Field, Reading]]) -> list[Reading]:
@@ -152,7 +144,7 @@ def _named_apart(readings: list[tuple[Field, Reading]]) -> list[Reading]:
     named: dict[tuple[str, str], Reading] = {}
     for each, reading in readings:
         site = (reading.site or "").casefold()
-        names = [reading.name, *[f"{reading.name} ({reading.unit})"] * bool(reading.unit)]
+        names = [reading.name, *[f"{reading.name} ({reading.unit})"] * bool(canonical(reading.unit or ""))]
         name = next((name for name in names if (site, name.casefold()) not in named), None)
         if name is None:
             name = f"{reading.name} (column {each.column + 1})"

@@ -191,8 +191,8 @@ def test_files_that_hold_no_table(data, message):
 
 
 def test_what_is_left_out_is_reported():
-    dataset = read(f"time,flow (acre-ft/d),flag,spare\n{A},1,good,\n{B},dry,poor,\nMean,1\n")
-    assert contents(dataset) == {"flow (acre-ft/d)": [1, None], "spare": [None, None]}
+    dataset = read(f"time,flow (furlongs),flag,spare\n{A},1,good,\n{B},dry,poor,\nMean,1\n")
+    assert contents(dataset) == {"flow (furlongs)": [1, None], "spare": [None, None]}
     assert set(codes(dataset)) == {"rows_left_out", "unknown_unit", "words_as_gaps", "text_column", "empty_column"}
 
 

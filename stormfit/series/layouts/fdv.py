@@ -8,7 +8,7 @@ import numpy as np
 from stormfit.arrays import Ints
 from stormfit.series.cells import cells_of
 from stormfit.series.dataset import Clock
-from stormfit.series.labels import unit_in
+from stormfit.series.labels import stated_unit
 from stormfit.series.limits import MAX_COLUMNS, check_limit
 from stormfit.series.numbers import Numbers
 from stormfit.series.source import Reading, Source
@@ -38,7 +38,7 @@ def read(source: Source) -> list[Reading]:
         for place, (name, unit) in enumerate(zip_longest(names, header.get("UNITS", [])[: len(names)], fillvalue="")):
             values = Numbers(source, lines, cells_of(cells[place :: len(names)][: len(lines)]), name).read()
             name = name.lower() or f"field {place + 1}"
-            readings.append(Reading(source, name, lines, seconds, values, unit_in(unit), site or None, clock))
+            readings.append(Reading(source, name, lines, seconds, values, stated_unit("", unit), site or None, clock))
     return readings
 
 

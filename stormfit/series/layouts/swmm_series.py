@@ -12,7 +12,7 @@ import numpy as np
 
 from stormfit.arrays import Ints
 from stormfit.series.cells import cells_of
-from stormfit.series.labels import name_and_unit
+from stormfit.series.labels import name_and_unit, stated_unit
 from stormfit.series.layouts.swmm_text import worded
 from stormfit.series.limits import MAX_COLUMNS, check_limit
 from stormfit.series.numbers import Numbers
@@ -68,12 +68,15 @@ def _reading(source: Source, block: Block) -> Reading:
         _warn_if_doubtful(source, days)
     else:
         midnights = _spans(source, lines, days, DAY)
-    name, unit = name_and_unit(block.element or "value")
+    label = block.element or "value"
+    name = name_and_unit(label)[0]
     if block.element and name != block.element:
         block.element = None  # A heading such as Flow(L/s), not an element.
     numbers = Numbers(source, lines, cells_of(values), name).read()
     seconds = midnights + _spans(source, lines, times, 3600)
-    unit = None if block.element else unit
+    unit = (
+        stated_unit(label) if label.endswith((")", "]")) or not block.element else None
+    )  # An element may be `out_cfs`.
     return Reading(source, name, lines, seconds, numbers, unit, block.element, "model" if dated else "elapsed")
 
 

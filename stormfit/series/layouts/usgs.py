@@ -7,6 +7,7 @@ from stormfit.series.limits import MAX_COLUMNS, check_limit
 from stormfit.series.source import Reading, Source
 from stormfit.series.table import Field, Table
 from stormfit.series.time_columns import TimeColumns
+from stormfit.series.units import canonical
 
 PARAMETERS = {
     "00060": ("flow", "cfs"),
@@ -18,6 +19,8 @@ PARAMETERS = {
 }
 STATISTICS = {"00001": "_max", "00002": "_min"}
 SERIES = re.compile(r"\d+_(\d{5})(?:_(\d{5}))?")
+DESCRIPTION = re.compile(r"^#[ \t]+\d+[ \t]+(\d{5})[ \t]+(?:\d{5}[ \t]+)?(.*)", re.MULTILINE)
+"""A comment that describes a parameter code."""
 HEADER = "agency_cd\t"
 
 
@@ -30,6 +33,7 @@ def read(source: Source) -> list[Reading]:
     grid = Grid(source, "\t")
     headers = [row for row, line in enumerate(source.text.split("\n")) if line.startswith(HEADER)]
     check_limit(source.where(), len(headers), MAX_COLUMNS, "sites")
+    descriptions = dict(DESCRIPTION.findall(source.text))
     readings = []
     for header, end in zip(headers, [*headers[1:], len(grid)], strict=True):
         names = grid.row(header)
@@ -38,15 +42,21 @@ def read(source: Source) -> list[Reading]:
         roles = {"stamp": "datetime", "zone": "tz_cd"}
         time = TimeColumns({role: names.index(name) for role, name in roles.items() if name in names})
         fields = [
-            _field(column, name) for column, name in enumerate(names) if name == "site_no" or SERIES.fullmatch(name)
+            _field(column, name, descriptions)
+            for column, name in enumerate(names)
+            if name == "site_no" or SERIES.fullmatch(name)
         ]
         readings += Table(grid, header + 2, time, fields, end=end).read()
     return readings
 
 
-def _field(column: int, name: str) -> Field:
+def _field(column: int, name: str, descriptions: dict[str, str]) -> Field:
     match = SERIES.fullmatch(name)
-    if not match or match[1] not in PARAMETERS:
+    if not match:
         return Field(column, name)
+    if match[1] not in PARAMETERS:
+        # Every code has a unit. Its description ends with it, but for a statistic in brackets.
+        described = descriptions.get(match[1], "")[:200].rpartition(",")[2].partition("(")[0].strip()
+        return Field(column, name, canonical(described) or f"USGS parameter {match[1]}")
     quantity, unit = PARAMETERS[match[1]]
     return Field(column, quantity + STATISTICS.get(match[2], ""), unit)
