@@ -24,7 +24,7 @@ FLOWS = np.array([0.0, 2, 2, 0])
 def test_a_trapezoid(unit, asked, expected_unit, expected):
     found = hydrograph(TIMES, FLOWS, unit, asked)
     assert (found.peak, found.peak_time) == (2, datetime(2024, 5, 13, 14, 10))
-    assert (volume_unit(unit), found.volume) == (expected_unit, pytest.approx(expected, rel=1e-6))
+    assert (volume_unit(unit), found.volume) == (expected_unit, pytest.approx(expected))
 
 
 def test_gaps_alone_have_no_peak():

@@ -60,6 +60,7 @@ def test_every_layout_keeps_a_unit_that_it_cannot_convert(layout):
         "Flow (2)": None,
         "Flow U/S": None,
         "pump_1_h": None,
+        "Flow meter": None,
         "Site A": None,
     }.items(),
 )

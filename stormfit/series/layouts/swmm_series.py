@@ -74,9 +74,8 @@ def _reading(source: Source, block: Block) -> Reading:
         block.element = None  # A heading such as Flow(L/s), not an element.
     numbers = Numbers(source, lines, cells_of(values), name).read()
     seconds = midnights + _spans(source, lines, times, 3600)
-    unit = (
-        stated_unit(label) if label.endswith((")", "]")) or not block.element else None
-    )  # An element may be `out_cfs`.
+    is_plain_name = block.element and not label.endswith((")", "]"))  # An element may be called `out_cfs`.
+    unit = None if is_plain_name else stated_unit(label)
     return Reading(source, name, lines, seconds, numbers, unit, block.element, "model" if dated else "elapsed")
 
 
