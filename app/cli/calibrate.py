@@ -54,14 +54,13 @@ def calibrate(
         source, side_files, found = read_project(model, file or [])
         for path in () if quiet else found:
             note(f"Side file: {path}")
-        with running.place(server, processes) as place:
+        with running.backend(server, processes) as backend:
             if propose:
-                proposal = place.propose(source, side_files, data, settings)
+                proposal = backend.propose(source, side_files, data, settings)
                 return print_json(proposal.spec.model_dump_json(indent=2, exclude_none=True))
             given = [model, *observed, *(file or []), *found, *([spec] if spec else [])]
-            outputs = ("calibrated.inp", "model.zip", "result.json", "report.html")
-            with destination(out, f"{model.stem}-calibrated", outputs, given) as folder:
-                result = running.run(place.calibration(source, side_files, data, settings), folder, as_json, quiet)
+            with destination(out, f"{model.stem}-calibrated", "calibration", given) as folder:
+                result = running.run(backend.calibration(source, side_files, data, settings), folder, as_json, quiet)
         if require_pass and result.acceptance != "pass":
             raise typer.Exit(NOT_ACCEPTED)
     return None

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
+from app.cli.backend import Files, OnProgress, Work
 from app.cli.inputs import Observations
-from app.cli.running import Files, OnProgress, Work
 from stormfit.calibration.result import CalibrationResult
 from stormfit.calibration.spec import CalibrationSpec
 from stormfit.disk.outputs import output_files
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Local:
+class LocalBackend:
     host: Host
 
     def propose(
@@ -67,9 +67,9 @@ class Local:
 
 
 @contextmanager
-def local(processes: int | None) -> Iterator[Local]:
+def local_backend(processes: int | None) -> Iterator[LocalBackend]:
     with local_host(processes) as host:
-        yield Local(host)
+        yield LocalBackend(host)
 
 
 def _files(outcome: Outcome[Any]) -> Iterator[tuple[str, bytes]]:

@@ -14,7 +14,9 @@ LOG_SECONDS = 10
 LEAST_FRACTION, LEAST_SECONDS = 0.02, 1
 
 
-class Status:
+class StatusLine:
+    """The latest progress as text, with an estimate of the time left."""
+
     def __init__(self, stop: threading.Event) -> None:
         self.progress, self._stop = Progress(stage="starting"), stop
         self._started = self._changed = time.monotonic()
@@ -33,7 +35,7 @@ class Status:
 
 
 def describe(progress: Progress, took: float, since: float = 0) -> str:
-    """The job `took` so many seconds to get this far, and that was `since` seconds ago."""
+    """The time left is extrapolated linearly: the job `took` so many seconds to get this far, `since` seconds ago."""
     parts = [progress.stage]
     if progress.runs:
         parts.append(f"{progress.runs} run{'s' * (progress.runs > 1)}")
@@ -52,7 +54,7 @@ def _roughly(seconds: float) -> str:
 
 @contextmanager
 def showing_progress(stop: threading.Event) -> Iterator[Callable[[Progress], None]]:
-    status = Status(stop)
+    status = StatusLine(stop)
     if not sys.stderr.isatty():
         yield _log(status)
         return
@@ -72,7 +74,7 @@ def showing_progress(stop: threading.Event) -> Iterator[Callable[[Progress], Non
         yield status.update
 
 
-def _log(status: Status) -> Callable[[Progress], None]:
+def _log(status: StatusLine) -> Callable[[Progress], None]:
     stage, logged = "", 0.0
 
     def update(progress: Progress) -> None:

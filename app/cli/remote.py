@@ -7,8 +7,8 @@ from functools import partial
 from threading import Event
 from typing import TYPE_CHECKING
 
+from app.cli.backend import Files, OnProgress, ResultT, Work
 from app.cli.inputs import Observations
-from app.cli.running import Files, OnProgress, ResultT, Work
 from stormfit.calibration.result import CalibrationResult
 from stormfit.calibration.spec import CalibrationSpec
 from stormfit.client import Client, RemoteJob, Unreachable
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Remote:
+class RemoteBackend:
     client: Client
 
     def propose(
@@ -42,9 +42,9 @@ class Remote:
 
 
 @contextmanager
-def remote(url: str) -> Iterator[Remote]:
+def remote_backend(url: str) -> Iterator[RemoteBackend]:
     with Client(url) as client:
-        yield Remote(client)
+        yield RemoteBackend(client)
 
 
 def _follow(submit: Callable[[], RemoteJob[ResultT]], stop: Event, on_progress: OnProgress) -> tuple[ResultT, Files]:

@@ -2,65 +2,37 @@
 
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import typer
 
+from app.cli.backend import Backend, ResultT, Work
+from app.cli.destination import deliver
 from app.cli.exits import INTERRUPTED
-from app.cli.inputs import Observations
 from app.cli.progress import showing_progress
 from app.cli.summary import print_summary
 from app.cli.terminal import print_json
-from stormfit.calibration.result import CalibrationResult
-from stormfit.calibration.spec import CalibrationSpec
-from stormfit.disk.outputs import write_files
-from stormfit.files import Upload
-from stormfit.learning.result import TrainingResult
-from stormfit.learning.spec import TrainingSpec
-from stormfit.work import Progress
-
-if TYPE_CHECKING:
-    from stormfit.calibration.plan import Proposal
-
-ResultT = TypeVar("ResultT", CalibrationResult, TrainingResult)
-OnProgress = Callable[[Progress], None]
-Files = Iterable[tuple[str, bytes]]
-Work = Callable[[threading.Event, OnProgress], tuple[ResultT, Files]]
-"""Does a job, or stops early once the event is set."""
 
 
-class Place(Protocol):
-    """Where jobs run. Its methods read the inputs, and raise what is wrong with them."""
-
-    def propose(
-        self, model: Upload, files: Sequence[Upload], observed: Observations, spec: CalibrationSpec
-    ) -> "Proposal": ...
-
-    def calibration(
-        self, model: Upload, files: Sequence[Upload], observed: Observations, spec: CalibrationSpec
-    ) -> Work[CalibrationResult]: ...
-
-    def training(self, observed: Observations, spec: TrainingSpec) -> Work[TrainingResult]: ...
-
-
-def place(server: str | None, processes: int | None) -> AbstractContextManager[Place]:
+def backend(server: str | None, processes: int | None) -> AbstractContextManager[Backend]:
+    """The service at `server`, or else this machine. Each has slow imports that the other does not need."""
     if server is not None:
-        from app.cli.remote import remote
+        from app.cli.remote import remote_backend
 
-        return remote(server)
-    from app.cli.local import local
+        return remote_backend(server)
+    from app.cli.local import local_backend
 
-    return local(processes)
+    return local_backend(processes)
 
 
 def run(work: Work[ResultT], folder: Path, as_json: bool, quiet: bool) -> ResultT:
-    with _stopping_gently() as stop:
+    """Does the job while showing its progress, saves its files and prints its result."""
+    with _stop_on_signal() as stop:
         with nullcontext(lambda _: None) if quiet else showing_progress(stop) as on_progress:
             result, files = work(stop, on_progress)
-        written = write_files(folder, files)
+        written = deliver(folder, result.kind, files)
     if as_json:
         print_json(result.model_dump_json())
     else:
@@ -71,7 +43,7 @@ def run(work: Work[ResultT], folder: Path, as_json: bool, quiet: bool) -> Result
 
 
 @contextmanager
-def _stopping_gently() -> Iterator[threading.Event]:
+def _stop_on_signal() -> Iterator[threading.Event]:
     """The first Ctrl-C asks the job to stop. The second ends the command at once."""
     stop = threading.Event()
 

@@ -39,9 +39,9 @@ def train(
             raise InputError("Name the columns: give --flow and --rain, or --spec.", "invalid_request")
         settings = inputs.spec_of(TrainingSpec, spec, flow=flow, rain=rain, method=method)
         record = inputs.observations(data, day_first, decimal_comma, sheet, time_zone)
-        outputs, given = ("predictor.npz", "result.json", "report.html"), [*data, *([spec] if spec else [])]
+        given = [*data, *([spec] if spec else [])]
         with (
-            destination(out, f"{data[0].stem}-trained", outputs, given) as folder,
-            running.place(server, processes) as place,
+            destination(out, f"{data[0].stem}-trained", "training", given) as folder,
+            running.backend(server, processes) as backend,
         ):
-            running.run(place.training(record, settings), folder, as_json, quiet)
+            running.run(backend.training(record, settings), folder, as_json, quiet)

@@ -20,7 +20,7 @@ from stormfit.api.resources import (
     TrialRow,
 )
 from stormfit.client.connection import Connection
-from stormfit.disk.outputs import output_files, write_files
+from stormfit.disk.outputs import output_files, replaceable, save_results
 from stormfit.errors import StormfitError
 from stormfit.schema import Result
 from stormfit.work import MetricRow, Progress
@@ -130,8 +130,12 @@ class RemoteJob(Generic[ResultT_co]):
         return self.wait()._connection.send("GET", f"{self._path}/{segment(name)}").content
 
     def save(self, folder: str | Path) -> list[Path]:
-        """Writes the files that the command line does, in place of any with the same names."""
-        return write_files(Path(folder), output_files(self.result(), self.download))
+        """Writes the files that the command line does, in place of an earlier job's, whole or not at all.
+
+        Raises `InputError`, without waiting for the job, if a file of the user's own is in the way.
+        """
+        replaceable(Path(folder), self.state.kind)
+        return save_results(Path(folder), self.state.kind, dict(output_files(self.result(), self.download)))
 
     def publish(self, name: str) -> Publication:
         path = f"/v1/published/{segment(name)}"

@@ -56,6 +56,16 @@ def test_the_saved_model_has_the_score_that_the_result_gives(calibration, tmp_pa
     assert json.loads(written[1].read_text())["scores"]["calibration"]["after"]["nse"] == nse
 
 
+def test_saving_replaces_an_earlier_job_but_not_the_users_edits(calibration, training, tmp_path):
+    calibration.save(tmp_path)
+    assert set(training.save(tmp_path)) == set(tmp_path.iterdir())
+    model, *_ = calibration.save(tmp_path)
+    model.write_bytes(edited := model.read_bytes() + b"; checked")
+    with pytest.raises(InputError, match=r"overwrite .*calibrated\.inp"):
+        calibration.save(tmp_path)
+    assert model.read_bytes() == edited
+
+
 def test_rows_are_typed_frames(calibration):
     start, end = datetime(2024, 5, 1, 2), datetime(2024, 5, 1, 4)
     observed = calibration.series("outlet", "observed", start=start, end=end).set_index("time")["value"]

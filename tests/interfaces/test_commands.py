@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 import zipfile
 from contextlib import suppress
 
@@ -12,7 +13,9 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli import cli
+from app.cli.destination import deliver, destination
 from app.cli.progress import describe
+from stormfit.errors import InputError
 from stormfit.learning.predictor import Predictor
 from stormfit.work import Progress
 from tests.interfaces import support
@@ -22,6 +25,7 @@ from tests.service.programs import COMMAND, PATIENCE_SECONDS, environment
 from tests.swmm.broken_engine import break_engine
 
 FILES = ("model.inp", "observed.csv")
+OUTPUTS = ["calibrated.inp", "model.zip", "report.html", "result.json"]
 
 
 def stormfit(*arguments, key=None):
@@ -49,7 +53,7 @@ def test_here_and_on_a_service_give_the_same_files(folder, service):
     there = stormfit("calibrate", *FILES, "--server", service.url, "--json", key=service.key)
     assert (here.exit_code, there.exit_code) == (0, 0)
     first, second = folder / "model-calibrated", folder / "model-calibrated-2"
-    assert names_in(first) == names_in(second) == ["calibrated.inp", "model.zip", "report.html", "result.json"]
+    assert names_in(first) == names_in(second) == OUTPUTS
     for name in ("calibrated.inp", "model.zip", "result.json"):
         assert (first / name).read_bytes() == (second / name).read_bytes()
     assert "rain.dat" in zipfile.ZipFile(first / "model.zip").namelist()
@@ -97,6 +101,7 @@ def test_an_overruled_check_and_a_model_that_does_not_pass(folder):
         ({}, ["--time-zone", "Mars"], "not a time zone"),
         ({}, ["--out", "model.inp"], "Cannot write to model.inp"),
         ({"result.json": b"{}"}, ["--spec", "result.json", "--out", "."], "would be overwritten"),
+        *(({name: b"mine"}, ["--out", "."], f"overwrite {name}") for name in OUTPUTS),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -109,6 +114,29 @@ def test_bad_input_is_explained_and_leaves_nothing(folder, files, arguments, mes
     assert message in refused.stderr
     assert json.loads(refused.stdout)["detail"] in refused.stderr
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_folder_holds_one_jobs_files(folder):
+    (folder / "record.csv").write_bytes(catchment.record())
+    (folder / "training.json").write_text(json.dumps(support.TRAINING))
+    (folder / "per_event.json").write_text(json.dumps({"period": "per_event", "parameters": catchment.PARAMETERS}))
+    for command, names in [
+        (["calibrate", *FILES, "--spec", "per_event.json"], ["calibrated.inp", "model.zip"]),
+        (["calibrate", *FILES], ["calibrated.inp"]),
+        (["train", "record.csv", "--spec", "training.json"], ["predictor.npz"]),
+        (["calibrate", *FILES], ["calibrated.inp"]),
+    ]:
+        assert stormfit(*command, "--out", "out", "--processes", 1).exit_code == 0
+        assert names_in(folder / "out") == [*names, "report.html", "result.json"]
+
+
+def test_a_file_that_comes_in_the_way_during_the_job_loses_nothing(folder, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    with destination(folder / "out", "unused", "calibration", []) as out:
+        (out / "calibrated.inp").write_bytes(b"mine")
+        with pytest.raises(InputError, match="would overwrite"):
+            deliver(out, "calibration", [("calibrated.inp", b"the job's")])
+    assert {path.read_bytes() for path in folder.glob("*/calibrated.inp")} == {b"mine", b"the job's"}
 
 
 def test_a_model_is_not_overwritten_through_a_link(folder):
