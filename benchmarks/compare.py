@@ -19,26 +19,26 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.made_up import Network
 from benchmarks.peers import PEERS, BlackBox
 from benchmarks.scaling import twin_of
-from stormfit.calibration.plan import plan
-from stormfit.calibration.simulator import Simulator
 from stormfit.calibration.spec import CalibrationSpec
 from stormfit.client import Client
 from stormfit.example import example
 from stormfit.files import Upload
+from stormfit.planning.plan import plan
 from stormfit.series.read import read_dataset
-from stormfit.swmm.engine import simulate
+from stormfit.simulation.simulator import Simulator
+from stormfit.swmm.engine.solver import simulate
 from stormfit.swmm.model import read_model
 from stormfit.work import Host, local_host
 from tests.service.api import Api
+from tests.twins.networks import MadeUpNetwork
 
 MARGIN = 0.005
 NETWORKS = {
-    "made-up, 3 zones": Network(3, 8, routing_seconds=1, seed=1),
-    "made-up, 5 zones": Network(5, 6, days=1, storms=2, routing_seconds=4, seed=2),
-    "made-up sanitary": Network(2, 6, days=3, storms=2, sanitary=True, routing_seconds=5, seed=3),
+    "made-up, 3 zones": MadeUpNetwork(3, 8, routing_seconds=1, seed=1),
+    "made-up, 5 zones": MadeUpNetwork(5, 6, days=1, storms=2, routing_seconds=4, seed=2),
+    "made-up sanitary": MadeUpNetwork(2, 6, days=3, storms=2, sanitary=True, routing_seconds=5, seed=3),
 }
 
 

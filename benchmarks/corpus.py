@@ -19,19 +19,20 @@ from swmm.toolkit import output, shared_enum
 
 from stormfit.arrays import moment
 from stormfit.calibration.calibrate import calibrate
-from stormfit.calibration.plan import propose
-from stormfit.calibration.spec import CalibrationSpec, Event
+from stormfit.calibration.spec import CalibrationSpec
 from stormfit.errors import InputError
 from stormfit.files import Blob, Upload
+from stormfit.planning.plan import propose
 from stormfit.series.dataset import Column, Dataset
-from stormfit.swmm.available import list_parameters
-from stormfit.swmm.catalogue import CATALOGUE
+from stormfit.study.spec import Event
+from stormfit.swmm.catalogue.available import list_parameters
+from stormfit.swmm.catalogue.entries import CATALOGUE
+from stormfit.swmm.engine.run import Probe, Run
+from stormfit.swmm.engine.runfile import RunFile, settings
+from stormfit.swmm.engine.verify import verify_model
 from stormfit.swmm.model import read_model
 from stormfit.swmm.options import period_options
 from stormfit.swmm.period import with_options
-from stormfit.swmm.run import Probe, Run
-from stormfit.swmm.runfile import RunFile, settings
-from stormfit.swmm.verify import verify_model
 from stormfit.work import local_host
 
 STOCK = "from swmm.toolkit import solver; solver.swmm_run('model.inp', 'stock.rpt', 'stock.out')"

@@ -22,7 +22,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stormfit.calibration.checks.review import CODES
+from stormfit.study.review import CODES
 from tests.series.support import SAMPLES
 from tests.service.api import Api
 from tests.swmm.support import RAIN_FILE, SERIES_FILE, inp, zipped

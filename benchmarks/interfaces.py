@@ -23,18 +23,18 @@ import pandas as pd
 import psutil
 
 from benchmarks.learning import made_up_sewer
-from benchmarks.made_up import Network
-from benchmarks.twins import make_twin
 from stormfit.client import Client
 from stormfit.files import Upload
 from stormfit.swmm.model import read_model
 from stormfit.work import local_host
 from tests.service.api import Api
 from tests.service.programs import COMMAND, environment
+from tests.twins.networks import MadeUpNetwork
+from tests.twins.twin import make_twin
 
 SIZES = {
-    "small": (Network(zones=1, pipes=4, days=1, storms=3, routing_seconds=30), 2000),
-    "large": (Network(zones=8, pipes=25, days=3, storms=3, routing_seconds=30, report_minutes=1), 200_000),
+    "small": (MadeUpNetwork(zones=1, pipes=4, days=1, storms=3, routing_seconds=30), 2000),
+    "large": (MadeUpNetwork(zones=8, pipes=25, days=3, storms=3, routing_seconds=30, report_minutes=1), 200_000),
 }
 TRAINING = {"flow": "flow", "rain": ["rain"], "inputs": ["temp"], "mode": "forecast", "method": "dynamic_regression"}
 SWEEP_RUNS, MOST_RUNS = 8, 10
@@ -42,7 +42,7 @@ HEADINGS = "\n| Feature | Input | HTTP | Client | Command, `--server` | Command,
 Way = Callable[[], object]
 
 
-def write_inputs(folder: Path, network: Network, rows: int) -> str:
+def write_inputs(folder: Path, network: MadeUpNetwork, rows: int) -> str:
     gauges = [{"column": link, "link": link, "variable": "flow"} for link in network.meters]
     with local_host() as host:
         twin = make_twin(read_model(network.upload()), gauges, host)

@@ -9,9 +9,9 @@ from datetime import datetime, timedelta
 from itertools import count
 
 from stormfit.files import Upload
+from stormfit.swmm.engine.runner import engine_pool
+from stormfit.swmm.engine.verify import verify_model
 from stormfit.swmm.model import read_model
-from stormfit.swmm.runner import engine_pool
-from stormfit.swmm.verify import verify_model
 
 HEAD = """[OPTIONS]
 FLOW_UNITS CMS

@@ -12,7 +12,7 @@ from scipy.stats import gamma
 
 from stormfit.arrays import Floats
 from stormfit.series.dataset import Column, Dataset
-from stormfit.swmm.runfile import section_text
+from stormfit.swmm.engine.runfile import section_text
 
 START = np.datetime64("2021-03-01T00:00:00")
 MINUTES = 15

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from stormfit.arrays import Floats
-from stormfit.calibration.objectives import Objective
-from stormfit.calibration.plan import plan
-from stormfit.calibration.readings import Readings
-from stormfit.calibration.simulator import Simulator
 from stormfit.calibration.spec import CalibrationSpec
+from stormfit.planning.plan import plan
+from stormfit.scoring.objectives import Objective
+from stormfit.scoring.readings import Readings
 from stormfit.series.dataset import Dataset
+from stormfit.simulation.simulator import Simulator
 from stormfit.swmm.model import Model
 from stormfit.work import Host
 

@@ -8,14 +8,15 @@ from datetime import timedelta
 
 import psutil
 
-from benchmarks.made_up import Network
-from benchmarks.twins import Twin, make_twin
 from stormfit.calibration.calibrate import calibrate
 from stormfit.calibration.result import CalibrationResult
-from stormfit.calibration.simulate import simulate
-from stormfit.calibration.spec import CalibrationSpec, SimulationSpec
+from stormfit.calibration.spec import CalibrationSpec
+from stormfit.simulation.simulate import simulate
+from stormfit.simulation.spec import SimulationSpec
 from stormfit.swmm.model import read_model
 from stormfit.work import Host, local_host
+from tests.twins.networks import MadeUpNetwork
+from tests.twins.twin import Twin, make_twin
 
 SEEDS = range(3)
 
@@ -25,7 +26,7 @@ def cpu_seconds() -> float:
     return sum(sum(each.cpu_times()[:4]) for each in (psutil.Process(), *psutil.Process().children(recursive=True)))
 
 
-def twin_of(network: Network, host: Host, storm_hours: float | None = None) -> Twin:
+def twin_of(network: MadeUpNetwork, host: Host, storm_hours: float | None = None) -> Twin:
     gauges = [{"column": meter, "link": meter, "variable": "flow"} for meter in network.meters]
     storms = [
         {"start": str(start), "end": str(start + timedelta(hours=storm_hours or 1))} for start in network.storm_starts()
@@ -54,9 +55,11 @@ def main() -> None:
     )
     with local_host() as host:
         for zones, seed in [(zones, seed) for zones in (3, 15) for seed in SEEDS if "zones" in wanted]:
-            measure(f"{zones} zones, seed {seed}", twin_of(Network(zones, routing_seconds=5, seed=seed), host), host)
+            measure(
+                f"{zones} zones, seed {seed}", twin_of(MadeUpNetwork(zones, routing_seconds=5, seed=seed), host), host
+            )
         if "year" in wanted:
-            year = Network(days=365, storms=10, showers=90, routing_seconds=20)
+            year = MadeUpNetwork(days=365, storms=10, showers=90, routing_seconds=20)
             measure("A year, 10 scored storms", twin_of(year, host, storm_hours=10), host)
 
 

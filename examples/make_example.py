@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from stormfit.calibration.simulate import simulate
-from stormfit.calibration.spec import SimulationSpec
 from stormfit.example import TRUE_SLOPE, TRUE_WIDTH, example
 from stormfit.files import Upload
+from stormfit.simulation.simulate import simulate
+from stormfit.simulation.spec import SimulationSpec
 from stormfit.swmm.model import read_model
 from stormfit.work import local_host
 

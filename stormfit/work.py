@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 from stormfit.arrays import Floats, Times
 from stormfit.processes.pool import ProcessPool
 from stormfit.schema import Result
-from stormfit.swmm.run import Runner
-from stormfit.swmm.runner import LocalRunner, engine_pool
+from stormfit.swmm.engine.run import Runner
+from stormfit.swmm.engine.runner import LocalRunner, engine_pool
 
 ResultT_co = TypeVar("ResultT_co", bound=Result, covariant=True)
 

@@ -22,3 +22,10 @@ def host():
 
     with local_host(2) as host:
         yield host
+
+
+@pytest.fixture(scope="session")
+def twin(host):
+    from tests.calibration.support import small_twin
+
+    return small_twin(host)

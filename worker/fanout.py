@@ -22,8 +22,8 @@ from app.store.database import new_id
 from app.store.offers import Offer
 from stormfit.files import Blob
 from stormfit.processes.pool import Batch
-from stormfit.swmm.run import Output, Run
-from stormfit.swmm.runner import as_output, engine_call
+from stormfit.swmm.engine.run import Output, Run
+from stormfit.swmm.engine.runner import as_output, engine_call
 from worker.journal import Journal
 from worker.lanes import ALERT_SECONDS
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from app.store import leases, outcomes, runs
 from app.store.leases import Lease
-from stormfit.swmm.run import Output
+from stormfit.swmm.engine.run import Output
 from stormfit.work import Progress, Trial
 from worker.site import Site
 

@@ -9,10 +9,12 @@ import scipy.stats.qmc  # noqa: F401
 from app.contents import Inputs
 from stormfit.api.resources import JobRequest, spec_of
 from stormfit.calibration.calibrate import calibrate
-from stormfit.calibration.simulate import simulate
-from stormfit.calibration.spec import CalibrationSpec, SimulationSpec, SweepSpec
-from stormfit.calibration.sweep import sweep
+from stormfit.calibration.spec import CalibrationSpec
 from stormfit.learning.spec import ComparisonSpec, TrainingSpec
+from stormfit.sensitivity.spec import SweepSpec
+from stormfit.sensitivity.sweep import sweep
+from stormfit.simulation.simulate import simulate
+from stormfit.simulation.spec import SimulationSpec
 from stormfit.swmm.model import read_model
 from stormfit.work import Host, Outcome
 

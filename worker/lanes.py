@@ -9,7 +9,7 @@ from app.store import offers
 from app.store.offers import Offer
 from stormfit.errors import Cancelled
 from stormfit.files import Blob
-from stormfit.swmm.runner import LocalRunner
+from stormfit.swmm.engine.runner import LocalRunner
 from worker.site import Site
 
 # For this long after its last run a worker looks for more by itself, and needs no ring.

@@ -18,7 +18,7 @@ from app.store import leases
 from app.store.database import OUTAGES, Database
 from app.store.migrate import is_current
 from stormfit.processes.pool import ProcessPool
-from stormfit.swmm.runner import engine_pool
+from stormfit.swmm.engine.runner import engine_pool
 from worker.desk import Desk
 from worker.lanes import Lanes
 from worker.site import Site

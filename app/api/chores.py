@@ -7,18 +7,21 @@ from typing import TYPE_CHECKING, Any
 
 from app.contents import Content, Inputs
 from stormfit.api.resources import Elements, JobRequest, spec_of
-from stormfit.calibration.plan import Proposal, propose
-from stormfit.calibration.spec import CalibrationSpec, SimulationSpec, StudySpec, SweepSpec
+from stormfit.calibration.spec import CalibrationSpec
 from stormfit.files import Upload
 from stormfit.learning.spec import ComparisonSpec, TrainingSpec
+from stormfit.planning.plan import Proposal, propose
 from stormfit.processes.pool import ProcessPool
+from stormfit.sensitivity.spec import SweepSpec
 from stormfit.series.dataset import Dataset
 from stormfit.series.options import ReadOptions
 from stormfit.series.read import read_dataset
-from stormfit.swmm.available import AvailableParameter, list_parameters
+from stormfit.simulation.spec import SimulationSpec
+from stormfit.study.spec import StudySpec
+from stormfit.swmm.catalogue.available import AvailableParameter, list_parameters
+from stormfit.swmm.engine.runner import engine_pool
+from stormfit.swmm.engine.verify import verify_model
 from stormfit.swmm.model import Model, read_model
-from stormfit.swmm.runner import engine_pool
-from stormfit.swmm.verify import verify_model
 from stormfit.work import Outcome
 
 if TYPE_CHECKING:

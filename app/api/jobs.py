@@ -11,8 +11,8 @@ from app.api.tabular import From, To
 from app.store import jobs, records
 from app.store import tables as t
 from stormfit.api.resources import CalibrationRequest, Job, JobRequest, Kind, Page, Status
-from stormfit.calibration.plan import Proposal
 from stormfit.calibration.spec import CalibrationSpec
+from stormfit.planning.plan import Proposal
 from stormfit.series.options import ReadOptions
 
 LONGEST_WAIT_SECONDS = 3600

@@ -10,7 +10,7 @@ from app.api.slow import slow
 from app.store import records, uploads
 from app.store.tables import models
 from stormfit.api.resources import Elements, Page, StoredModel
-from stormfit.swmm.available import AvailableParameter
+from stormfit.swmm.catalogue.available import AvailableParameter
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
 

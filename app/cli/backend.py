@@ -13,7 +13,7 @@ from stormfit.learning.spec import TrainingSpec
 from stormfit.work import Progress
 
 if TYPE_CHECKING:
-    from stormfit.calibration.plan import Proposal
+    from stormfit.planning.plan import Proposal
 
 ResultT = TypeVar("ResultT", CalibrationResult, TrainingResult)
 OnProgress = Callable[[Progress], None]

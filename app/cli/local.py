@@ -15,13 +15,13 @@ from stormfit.files import Upload
 from stormfit.learning.result import TrainingResult
 from stormfit.learning.spec import TrainingSpec
 from stormfit.series.read import read_dataset
+from stormfit.swmm.engine.runner import LocalRunner
+from stormfit.swmm.engine.verify import verify_model
 from stormfit.swmm.model import read_model
-from stormfit.swmm.runner import LocalRunner
-from stormfit.swmm.verify import verify_model
 from stormfit.work import Host, Outcome, local_host
 
 if TYPE_CHECKING:
-    from stormfit.calibration.plan import Proposal
+    from stormfit.planning.plan import Proposal
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class LocalBackend:
     def propose(
         self, model: Upload, files: Sequence[Upload], observed: Observations, spec: CalibrationSpec
     ) -> "Proposal":
-        from stormfit.calibration.plan import propose
+        from stormfit.planning.plan import propose
 
         return propose(read_model(model, files), read_dataset(*observed), spec)
 

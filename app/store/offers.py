@@ -10,7 +10,7 @@ from app.store import runs
 from app.store import tables as t
 from app.store.database import Clock, now, upsert
 from stormfit.files import Blob
-from stormfit.swmm.run import Output, Probe, Run
+from stormfit.swmm.engine.run import Output, Probe, Run
 
 FREE = t.offers.c.lease_until < Clock()
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, select
 from app.store import arrays
 from app.store import tables as t
 from app.store.database import upsert
-from stormfit.swmm.run import Output
+from stormfit.swmm.engine.run import Output
 
 
 def add(db: Connection, job: str, outputs: Mapping[str, Output]) -> None:

@@ -5,12 +5,16 @@ from typing import Annotated, Generic, Literal, Self, TypeVar, cast
 
 from pydantic import ConfigDict, Field, TypeAdapter, model_validator
 
-from stormfit.calibration.result import CalibrationResult, SimulationResult, SweepResult
-from stormfit.calibration.spec import CalibrationSpec, SimulationSpec, SweepSpec
+from stormfit.calibration.result import CalibrationResult
+from stormfit.calibration.spec import CalibrationSpec
 from stormfit.learning.result import ComparisonResult, TrainingResult
 from stormfit.learning.spec import ComparisonSpec, TrainingSpec
 from stormfit.schema import JobSpec, Name, Notice, Result, Spec
+from stormfit.sensitivity.result import SweepResult
+from stormfit.sensitivity.spec import SweepSpec
 from stormfit.series.dataset import ColumnSummary
+from stormfit.simulation.result import SimulationResult
+from stormfit.simulation.spec import SimulationSpec
 from stormfit.swmm.model import ModelSummary
 from stormfit.work import Progress
 

@@ -1,0 +1,1 @@
+"""The calibration job, with its search methods, surrogate and intervals."""

@@ -3,26 +3,29 @@
 import hashlib
 import time
 
-from stormfit.calibration.bands import band
-from stormfit.calibration.criteria import all_of
-from stormfit.calibration.delivery import change_log, model_files, parameter_results
-from stormfit.calibration.diagnostics import Finding, diagnose
+from stormfit.calibration.adaptive_bounds import widened
+from stormfit.calibration.export import change_log, parameter_results
 from stormfit.calibration.methods import METHODS
-from stormfit.calibration.plan import plan, resolved_spec
 from stormfit.calibration.problem import Problem, Stop
-from stormfit.calibration.readings import Readings
-from stormfit.calibration.result import BeforeAfter, CalibrationResult, Combination, Runs, StopReason
-from stormfit.calibration.scorecard import USES, judge_gauges, score_run
-from stormfit.calibration.simulator import Simulator
-from stormfit.calibration.spec import CalibrationSpec, Use
-from stormfit.calibration.study import Study
-from stormfit.calibration.summary import common_fields, given_series, run_series
-from stormfit.calibration.widening import widened
+from stormfit.calibration.result import BeforeAfter, CalibrationResult, Combination, StopReason
+from stormfit.calibration.spec import CalibrationSpec
+from stormfit.calibration.uncertainty.bands import band
+from stormfit.calibration.uncertainty.intervals import Finding, diagnose
 from stormfit.errors import Cancelled
+from stormfit.planning.plan import plan, resolved_spec
 from stormfit.schema import Notice
+from stormfit.scoring.criteria import all_of
+from stormfit.scoring.readings import Readings
+from stormfit.scoring.scorecard import USES, judge_gauges, score_run
 from stormfit.series.dataset import Dataset
+from stormfit.simulation.files import model_files
+from stormfit.simulation.result import Runs
+from stormfit.simulation.simulator import Simulator
+from stormfit.simulation.summary import common_fields, given_series, run_series
+from stormfit.study.spec import Use
+from stormfit.study.study import Study
+from stormfit.swmm.engine.run import Output
 from stormfit.swmm.model import Model
-from stormfit.swmm.run import Output
 from stormfit.work import Host, Outcome, Progress
 
 Diagnosis = tuple[list[Finding], list[Combination]]
@@ -66,9 +69,9 @@ def _diagnose(problem: Problem) -> Diagnosis:
     if problem.best.point is None or not len(problem.space):
         return [], []
     centre = problem.known(problem.best.point)
-    slopes = problem.stand_in(centre).slopes(centre.point)
-    emphasis = problem.objective.emphasis(centre.simulated)
-    return diagnose(problem.space.axes, centre.point, problem.readings, centre.simulated, slopes, emphasis)
+    slopes = problem.surrogate(centre).slopes(centre.point)
+    weights = problem.objective.weights(centre.simulated)
+    return diagnose(problem.space.axes, centre.point, problem.readings, centre.simulated, slopes, weights)
 
 
 def _outcome(

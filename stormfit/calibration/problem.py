@@ -8,18 +8,18 @@ from functools import cached_property
 import numpy as np
 
 from stormfit.arrays import Floats, Mask
-from stormfit.calibration.objectives import Objective
-from stormfit.calibration.readings import Readings
 from stormfit.calibration.result import GrnnResult, StopReason
-from stormfit.calibration.shortcuts import Shortcut, candidates
-from stormfit.calibration.simulator import Simulator
-from stormfit.calibration.space import Space
 from stormfit.calibration.spec import CalibrationSpec
-from stormfit.calibration.stand_in.inflows import Inflows
-from stormfit.calibration.stand_in.model import FullRun, StandIn
+from stormfit.calibration.surrogate.inflows import Inflows
+from stormfit.calibration.surrogate.model import FullRun, Surrogate
 from stormfit.errors import InputError
+from stormfit.parameters.space import Space
 from stormfit.schema import Notice
-from stormfit.swmm.run import Output
+from stormfit.scoring.objectives import Objective
+from stormfit.scoring.readings import Readings
+from stormfit.simulation.shortcuts import Shortcut, candidates
+from stormfit.simulation.simulator import Simulator
+from stormfit.swmm.engine.run import Output
 from stormfit.work import Host, Progress, Trial
 
 # A difference of this share of a gauge's observed variation does not count.
@@ -51,7 +51,7 @@ class Problem:
         self.space, self.readings = space, readings
         self.start, self.rainfall = space.start, simulator.study.rainfall
         self.random = np.random.default_rng(spec.seed)
-        self.objective = Objective(spec, readings, space.origin)
+        self.objective = Objective(spec.objective or "balanced", readings, spec.criteria, spec.pull or 0, space.origin)
         self.target = -np.inf if spec.target is None else self.objective.misfit_for(spec.target)
         """As a loss."""
         self.runs: list[FullRun] = []
@@ -64,7 +64,7 @@ class Problem:
         self._shortcut: Shortcut | None = None
         self._shortcut_error = np.zeros(len(self._before))
         self._known: dict[bytes, FullRun] = {}
-        self._stand_in: StandIn | None = None
+        self._surrogate: Surrogate | None = None
 
         self.misfit_before = self.objective.misfit(self._before)
         in_cube = not space.changes(space.origin)
@@ -88,11 +88,11 @@ class Problem:
         """With one kept back for the proof run, while the best model has not been run whole."""
         return self._spec.max_runs - len(self.trials) - (not self.best.is_whole)
 
-    def stand_in(self, centre: FullRun) -> StandIn:
+    def surrogate(self, centre: FullRun) -> Surrogate:
         """A cheap model of the full one, learned from the runs so far and exact at `centre`."""
-        if not self._stand_in or self._stand_in.centre is not centre:
-            self._stand_in = StandIn(self.inflows, self.readings, self.objective, self.runs, centre)
-        return self._stand_in
+        if not self._surrogate or self._surrogate.centre is not centre:
+            self._surrogate = Surrogate(self.inflows, self.readings, self.objective, self.runs, centre)
+        return self._surrogate
 
     def evaluate(self, points: Sequence[Floats] | Floats, more_to_come: float = np.inf) -> list[FullRun]:
         """Full runs, all at once. `more_to_come` guesses how many will follow, which decides if a shortcut pays."""
@@ -153,7 +153,7 @@ class Problem:
         return np.array(list(self.space.values(point).values())).tobytes()
 
     def _remember(self, run: FullRun) -> None:
-        self._known[self._key(run.point)], self._stand_in = run, None
+        self._known[self._key(run.point)], self._surrogate = run, None
         self.runs = [each for each in self._known.values() if np.isfinite(each.loss)]
 
     def _record(self, values: dict[str, float], misfit: float | None, error: str | None) -> None:

@@ -21,8 +21,8 @@ from stormfit.api.resources import (
     StoredModel,
     StoredPredictor,
 )
-from stormfit.calibration.result import CalibrationResult, SimulationResult, SweepResult
-from stormfit.calibration.spec import CalibrationSpec, SimulationSpec, SweepSpec
+from stormfit.calibration.result import CalibrationResult
+from stormfit.calibration.spec import CalibrationSpec
 from stormfit.client.connection import Connection
 from stormfit.client.forms import Fields, Observations, as_json, dataset_parts, fields_of, model_parts
 from stormfit.client.job import Moment, RemoteJob, read_rows, segment
@@ -30,13 +30,17 @@ from stormfit.disk.inputs import File
 from stormfit.learning.result import ComparisonResult, TrainingResult
 from stormfit.learning.spec import ComparisonSpec, TrainingSpec
 from stormfit.schema import Spec
+from stormfit.sensitivity.result import SweepResult
+from stormfit.sensitivity.spec import SweepSpec
 from stormfit.series.options import ReadOptions
-from stormfit.swmm.available import AvailableParameter
+from stormfit.simulation.result import SimulationResult
+from stormfit.simulation.spec import SimulationSpec
+from stormfit.swmm.catalogue.available import AvailableParameter
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from stormfit.calibration.plan import Proposal
+    from stormfit.planning.plan import Proposal
 
 AnyModel = File | StoredModel
 AnyDataset: TypeAlias = "Observations | StoredDataset"
@@ -84,7 +88,7 @@ class Client:
 
     def propose(self, model: AnyModel, observed: AnyDataset, spec: CalibrationSpec | Fields = None) -> "Proposal":
         """The gauges, events and parameters that `calibrate` would use. Nothing is run."""
-        from stormfit.calibration.plan import Proposal
+        from stormfit.planning.plan import Proposal
 
         body = as_json(self._request("calibration", spec, model, observed))
         return self._api.read(Proposal, "POST", "/v1/proposals", content=body, headers=JSON)

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from stormfit.calibration.result import CalibrationResult, GaugeResult
+from stormfit.calibration.result import CalibrationResult
 from stormfit.errors import InputError
 from stormfit.learning.result import TrainingResult
 from stormfit.learning.spec import NamedPeriod
 from stormfit.schema import Result
+from stormfit.scoring.result import GaugeResult
 from stormfit.work import Outcome, Series
 
 MOST_JOBS = 20

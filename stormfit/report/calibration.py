@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from stormfit.api.rows import Table
-from stormfit.calibration.result import CalibrationResult, Change, SimulationResult
-from stormfit.calibration.spec import Criteria, GrnnMethod
+from stormfit.calibration.result import CalibrationResult, Change
+from stormfit.calibration.spec import GrnnMethod
 from stormfit.report import words
 from stormfit.report.cautions import cautions
 from stormfit.report.downloads import csv_address
@@ -19,6 +19,8 @@ from stormfit.report.parameters import parameter_views
 from stormfit.report.scatter import scorecard_scatters
 from stormfit.report.study import study_parts
 from stormfit.report.trials import history, on_arm, response
+from stormfit.simulation.result import SimulationResult
+from stormfit.study.spec import Criteria
 from stormfit.work import Outcome
 
 MOST_CHANGES_LISTED = 200

@@ -2,8 +2,9 @@
 
 from collections import Counter
 
-from stormfit.calibration.result import CalibrationResult, ScorecardRow
+from stormfit.calibration.result import CalibrationResult
 from stormfit.report.words import share, signed
+from stormfit.scoring.result import ScorecardRow
 from stormfit.wording import count, listed
 
 # A 90% band that holds less than this of the validation readings is too narrow to rely on.

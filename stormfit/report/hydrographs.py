@@ -9,7 +9,7 @@ import numpy as np
 from stormfit.report import words
 from stormfit.report.figures import GREY, INK, ORANGE, Figure, Trace, axis, plain
 from stormfit.report.lines import Window, band, line, seconds_of, stamps
-from stormfit.report.rain import Rain
+from stormfit.report.rain import RainBars
 from stormfit.work import Series
 
 WHOLE_POINTS = 3000
@@ -61,7 +61,7 @@ class Hydrographs:
     def __init__(
         self, series: Sequence[Series], styles: Mapping[str, Style] = STYLES, band_label: str = "90% band"
     ) -> None:
-        self.rain, self._styles, self._band_label = Rain(series), styles, band_label
+        self.rain, self._styles, self._band_label = RainBars(series), styles, band_label
         self._gauges: dict[str, dict[str, Series]] = {}
         for each in series:
             if len(each.times) and each.name in (*styles, "lower", "upper"):

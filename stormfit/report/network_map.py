@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from stormfit.arrays import Floats
-from stormfit.calibration.result import GaugeResult, Zone
 from stormfit.report import words
 from stormfit.report.figures import GREEN, GREY, INK, PALETTE, RED, Figure, Trace, plain
+from stormfit.scoring.result import GaugeResult
+from stormfit.study.result import Zone
 from stormfit.swmm.document import Document, fold
 from stormfit.swmm.network import LINK_SECTIONS
 

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from stormfit.calibration.result import CalibrationResult, ParameterResult
-from stormfit.calibration.spec import Parameter
+from stormfit.parameters.spec import Parameter
 from stormfit.report import words
 from stormfit.wording import listed
 

@@ -17,7 +17,7 @@ MONTH = 28 * DAY
 COLOUR = "#6f9cc4"
 
 
-class Rain:
+class RainBars:
     """The mean of the rain gauges. Each has a depth for every wet interval, stamped at its start."""
 
     def __init__(self, series: Sequence[Series]) -> None:

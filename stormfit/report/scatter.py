@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stormfit.arrays import Floats
-from stormfit.calibration.result import Check, GaugeResult, ScorecardRow
 from stormfit.report import words
 from stormfit.report.figures import BLUE, GREEN, GREY, INK, ORANGE, Figure, Trace, axis, plain
+from stormfit.scoring.result import Check, GaugeResult, ScorecardRow
 from stormfit.wording import listed
 
 # Values that span more than this ratio get logarithmic axes, or the small ones would hide in a corner.

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from stormfit.calibration.result import EventResult, GaugeResult, ScorecardRow, StudyResult
 from stormfit.report import words
 from stormfit.report.figures import Figure
 from stormfit.report.hydrographs import Hydrographs, Style
 from stormfit.report.network_map import network_map
 from stormfit.report.panels import MOST_PANELS, Panel, largest, panel_points, whole_points, window
+from stormfit.scoring.result import GaugeResult, ScorecardRow
+from stormfit.simulation.result import StudyResult
+from stormfit.study.result import EventResult
 from stormfit.wording import listed
 from stormfit.work import Outcome
 

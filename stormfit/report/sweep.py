@@ -8,7 +8,6 @@ import numpy as np
 
 from stormfit.api.rows import trial_table
 from stormfit.arrays import Floats
-from stormfit.calibration.result import Sensitivity, SweepResult
 from stormfit.report import words
 from stormfit.report.downloads import csv_address
 from stormfit.report.figures import ORANGE, Figure
@@ -16,7 +15,8 @@ from stormfit.report.hydrographs import MODEL_COLOUR, OBSERVED, Hydrographs, Sty
 from stormfit.report.scatter import Captioned
 from stormfit.report.study import study_parts
 from stormfit.report.trials import bars, on_arm, response
-from stormfit.swmm.catalogue import CATALOGUE, FLOW
+from stormfit.sensitivity.result import Sensitivity, SweepResult
+from stormfit.swmm.catalogue.entries import CATALOGUE, FLOW
 from stormfit.work import Outcome
 
 STYLES = {

@@ -1,0 +1,1 @@
+"""SWMM models: the .inp document, its network, time series and options."""

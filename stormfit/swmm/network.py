@@ -3,13 +3,14 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import Literal
 
 from stormfit.swmm.document import Document, Row, fold
-from stormfit.swmm.run import Element
 
 NODE_SECTIONS = ("JUNCTIONS", "OUTFALLS", "STORAGE", "DIVIDERS")
 LINK_SECTIONS = ("CONDUITS", "PUMPS", "ORIFICES", "WEIRS", "OUTLETS")
 
+Element = Literal["subcatchment", "node", "link"]
 Place = tuple[Element, str]
 """An element, by its folded name."""
 

@@ -3,18 +3,18 @@
 import threading
 from dataclasses import replace
 
-from benchmarks.made_up import Network
-from benchmarks.twins import make_twin
 from stormfit.calibration.calibrate import calibrate
-from stormfit.calibration.plan import plan
 from stormfit.calibration.problem import Problem
-from stormfit.calibration.readings import Readings
-from stormfit.calibration.simulator import Simulator
 from stormfit.calibration.spec import CalibrationSpec
+from stormfit.planning.plan import plan
+from stormfit.scoring.readings import Readings
+from stormfit.simulation.simulator import Simulator
+from stormfit.swmm.engine.runner import LocalRunner
 from stormfit.swmm.model import read_model
-from stormfit.swmm.runner import LocalRunner
+from tests.twins.networks import MadeUpNetwork
+from tests.twins.twin import make_twin
 
-SMALL = Network(zones=2, pipes=2, days=1, storms=2, routing="KINWAVE", routing_seconds=60)
+SMALL = MadeUpNetwork(zones=2, pipes=2, days=1, storms=2, routing="KINWAVE", routing_seconds=60)
 STORMS = [
     {"id": "first", "start": "2024-04-01T00:00:00", "end": "2024-04-01T08:00:00", "use": "calibration"},
     {"id": "second", "start": "2024-04-01T12:00:00", "end": "2024-04-01T20:00:00", "use": "validation"},

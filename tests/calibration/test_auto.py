@@ -1,15 +1,15 @@
-"""The default method needs few full runs on every kind of model, and copes where its stand-in cannot help."""
+"""The default method needs few full runs on every kind of model, and copes where its surrogate cannot help."""
 
 from dataclasses import replace
 
 import pytest
 
-from benchmarks.made_up import Network
-from benchmarks.twins import make_twin
 from tests.calibration.support import RUNOFF, SMALL, flow_gauges, run, small_twin
 from tests.swmm.support import SECTIONS, inp, load
+from tests.twins.networks import MadeUpNetwork
+from tests.twins.twin import make_twin
 
-PIPED = Network(zones=3, pipes=3, routing_seconds=20)
+PIPED = MadeUpNetwork(zones=3, pipes=3, routing_seconds=20)
 OUTLET = flow_gauges("C2")
 
 

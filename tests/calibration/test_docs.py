@@ -2,17 +2,21 @@
 
 import json
 import re
+from importlib import import_module
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
-from stormfit.calibration import spec as specs
 from stormfit.calibration.calibrate import calibrate
+from stormfit.calibration.spec import CalibrationSpec
 from stormfit.example import example
 from stormfit.series.read import read_dataset
+from stormfit.study.spec import StudySpec
 from stormfit.swmm.model import read_model
 
+MODULES = [import_module(f"stormfit.{name}.spec") for name in ("study", "parameters", "sensitivity", "calibration")]
+SPECS = {name: each for module in MODULES for name, each in vars(module).items()}
 ROOT = Path(__file__).parents[2]
 PAGE = ROOT / "docs" / "spec.md"
 TABLE = re.compile(r"<!-- (\w+) -->\n(\|.*\n)*")
@@ -25,8 +29,8 @@ def choices(annotation):
 
 
 def table(match):
-    model, lines = getattr(specs, match[1]), [f"<!-- {match[1]} -->", "| Field | Default | Meaning |", "|---|---|---|"]
-    inherited = specs.StudySpec.model_fields if specs.StudySpec in model.__bases__ else {}
+    model, lines = SPECS[match[1]], [f"<!-- {match[1]} -->", "| Field | Default | Meaning |", "|---|---|---|"]
+    inherited = StudySpec.model_fields if StudySpec in model.__bases__ else {}
     for name, field in model.model_fields.items():
         if name not in inherited and not (name == "name" and choices(field.annotation)):
             plain = field.default not in (None, [], {}) and not isinstance(field.default, BaseModel)
@@ -43,7 +47,7 @@ def test_the_tables_are_the_code():
 
 def test_the_example_spec_runs(host):
     (model, observed, _), text = example(), re.search(r"```json\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)[1]
-    spec = specs.CalibrationSpec.model_validate_json(text)
+    spec = CalibrationSpec.model_validate_json(text)
     assert calibrate(read_model(model), read_dataset([observed]), spec, host).result.acceptance == "pass"
 
 

@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 from stormfit.calibration.methods import METHODS
-from stormfit.calibration.objectives import KINDS
-from stormfit.calibration.spec import ObjectiveName
+from stormfit.scoring.objectives import KINDS, ObjectiveName
 from stormfit.series.dataset import Dataset
-from stormfit.swmm.run import Output
+from stormfit.swmm.engine.run import Output
 from stormfit.work import local_host
 from tests.calibration.support import RUNOFF, SMALL, Watched, cancelled_after, flow_gauges, run, small_twin
 

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from stormfit.calibration.plan import propose
 from stormfit.calibration.spec import CalibrationSpec
 from stormfit.errors import InputError
+from stormfit.planning.plan import propose
 from stormfit.series.dataset import Column, Dataset
 from tests.swmm.support import STORM, inp, load, stock
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from stormfit.calibration.spec import SimulationSpec
 from stormfit.errors import InputError
+from stormfit.simulation.spec import SimulationSpec
 from tests.checks.support import GAUGE, assert_stops, dataset, flows_of, proposal, warnings_of
 from tests.swmm.support import RAIN_FILE, SECTIONS, SERIES_FILE, from_rain_file, inp, stock
 

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 from stormfit.calibration.calibrate import calibrate
-from stormfit.calibration.plan import propose
-from stormfit.calibration.spec import CalibrationSpec, SimulationSpec
+from stormfit.calibration.spec import CalibrationSpec
 from stormfit.errors import InputError
 from stormfit.files import Upload
+from stormfit.planning.plan import propose
 from stormfit.series.dataset import Column, Dataset
 from stormfit.series.read import read_dataset
+from stormfit.simulation.spec import SimulationSpec
 from stormfit.swmm.model import read_model
 from tests.checks.support import (
     GAUGE,

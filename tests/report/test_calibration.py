@@ -3,16 +3,16 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.made_up import Network
-from benchmarks.report import enlarged
-from benchmarks.twins import make_twin
 from stormfit.calibration.calibrate import calibrate
 from stormfit.calibration.spec import CalibrationSpec
 from stormfit.report.cautions import cautions
 from stormfit.report.html import render_report
 from stormfit.schema import Notice
 from stormfit.swmm.model import read_model
+from tests.report.large import enlarged
 from tests.report.support import BOLD, SCRIPT, Report, with_result
+from tests.twins.networks import MadeUpNetwork
+from tests.twins.twin import make_twin
 
 
 @pytest.fixture(scope="module")
@@ -142,7 +142,7 @@ def test_depths_and_critical_sites_are_judged_by_their_own_criteria(host):
         {"column": "manhole", "node": "J1_0", "variable": "depth"},
     ]
     parameters = [{"name": "subcatchment.imperviousness", "mode": "scale", "min": 0.5, "max": 2}]
-    twin = make_twin(read_model(Network(2, 2).upload()), gauges, host, parameters=parameters)
+    twin = make_twin(read_model(MadeUpNetwork(2, 2).upload()), gauges, host, parameters=parameters)
     report = Report(calibrate(twin.model, twin.dataset, CalibrationSpec(**twin.spec), host))
     assert "No event was held out" in report.text("verdict")
     assert report.row("Peak") == ["Peak", "−15% to +25%", "−10% to +10%"]

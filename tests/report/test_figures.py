@@ -5,13 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stormfit.calibration.result import GaugeResult, Zone
 from stormfit.report import words
 from stormfit.report.figures import figure_json, rounded
 from stormfit.report.lines import band, line
 from stormfit.report.network_map import GRID, network_map
-from stormfit.report.rain import Rain
+from stormfit.report.rain import RainBars
 from stormfit.report.trials import history
+from stormfit.scoring.result import GaugeResult
+from stormfit.study.result import Zone
 from stormfit.wording import listed
 from stormfit.work import Series, Trial
 
@@ -74,17 +75,17 @@ def test_rounding_keeps_the_millimetres_of_a_high_head():
 def test_rain_bars_are_few_and_hold_all_the_rain(days, step):
     times = np.arange(0, days * 86400, step)[:: 1 + days // 20] + 86400
     window = (86400, int(times[-1]) + step)
-    bars, _ = Rain([series(times, np.full(len(times), 0.2), "rain")]).bars(window, 100)
+    bars, _ = RainBars([series(times, np.full(len(times), 0.2), "rain")]).bars(window, 100)
     assert len(bars["x"]) <= 101 and sum(bars["y"]) == pytest.approx(0.2 * len(times), 1e-3)
 
 
 def test_rain_is_the_mean_of_its_gauges_and_says_its_interval():
-    rain = Rain([series([0, 900, 1500], [1, 2, 3], "rain", "a"), series([900], [4], "rain", "b")])
+    rain = RainBars([series([0, 900, 1500], [1, 2, 3], "rain", "a"), series([900], [4], "rain", "b")])
     bars, per = rain.bars((0, 3600), 100)
     assert (bars["y"], per, bars["name"]) == ([0.5, 3, 1.5], "5 min", "Rain, mean of 2 gauges (mm)")
     assert rain.bars((7200, 9000), 100) is None
     months = np.arange("2000-01", "2030-01", dtype="datetime64[M]").astype("datetime64[s]").astype(int)
-    bars, per = Rain([series(months, np.full(360, 80), "rain")]).bars((months[0], months[-1]), 100)
+    bars, per = RainBars([series(months, np.full(360, 80), "rain")]).bars((months[0], months[-1]), 100)
     assert (set(bars["y"]), per) == ({80}, "month")
 
 

@@ -1,12 +1,13 @@
 import pytest
 
-from stormfit.calibration.simulate import simulate
-from stormfit.calibration.spec import SimulationSpec, SweepSpec
-from stormfit.calibration.sweep import sweep
 from stormfit.learning.compare import compare
 from stormfit.learning.result import InputEffect
 from stormfit.learning.spec import ComparisonSpec, TrainingSpec
 from stormfit.learning.train import train
+from stormfit.sensitivity.spec import SweepSpec
+from stormfit.sensitivity.sweep import sweep
+from stormfit.simulation.simulate import simulate
+from stormfit.simulation.spec import SimulationSpec
 from tests.report.support import BOLD, Report, with_result
 
 

@@ -18,7 +18,7 @@ from app.store.migrate import alembic_config, migrate
 from stormfit.api.resources import ComparisonRequest
 from stormfit.errors import InputError, StormfitError
 from stormfit.files import Blob, Upload
-from stormfit.swmm.run import Output, Probe, Run
+from stormfit.swmm.engine.run import Output, Probe, Run
 
 REQUEST = ComparisonRequest(kind="comparison", jobs=["any"])
 LAPSED, LONG = -1, 600

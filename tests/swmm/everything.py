@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from stormfit.swmm.catalogue import ENTRIES, FLOW, MELT
-from stormfit.swmm.run import Probe
+from stormfit.swmm.catalogue.entries import ENTRIES, FLOW, MELT
+from stormfit.swmm.engine.run import Probe
 from tests.swmm.support import load
 
 INFILTRATION = {

@@ -11,9 +11,9 @@ from pyswmm import Output
 from swmm.toolkit import solver
 
 from stormfit.files import Blob, Upload
+from stormfit.swmm.engine.run import Probe, Run
+from stormfit.swmm.engine.runfile import RunFile, settings
 from stormfit.swmm.model import read_model
-from stormfit.swmm.run import Probe, Run
-from stormfit.swmm.runfile import RunFile, settings
 
 OUTLET = (Probe("link", "C2", "flow"),)
 STORM = (1, 3, 8, 4, 2, 1)

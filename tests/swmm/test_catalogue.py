@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stormfit.calibration.plan import plan
-from stormfit.calibration.space import as_text
-from stormfit.calibration.spec import SweepSpec
-from stormfit.swmm.available import list_parameters
-from stormfit.swmm.catalogue import CATALOGUE, ENTRIES
-from stormfit.swmm.ranges import default_mode, default_range
-from stormfit.swmm.verify import verify_model
+from stormfit.parameters.space import as_text
+from stormfit.planning.plan import plan
+from stormfit.sensitivity.spec import SweepSpec
+from stormfit.swmm.catalogue.available import list_parameters
+from stormfit.swmm.catalogue.entries import CATALOGUE, ENTRIES
+from stormfit.swmm.catalogue.ranges import default_mode, default_range
+from stormfit.swmm.engine.verify import verify_model
 from tests.swmm.everything import CFS, INFILTRATION, PROBES, everything
 from tests.swmm.support import inp, load, ours, run_of
 

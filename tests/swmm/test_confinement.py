@@ -6,10 +6,10 @@ import zipfile
 import pytest
 
 from stormfit.errors import InputError
+from stormfit.swmm.engine.runfile import RunFile
+from stormfit.swmm.engine.verify import verify_model
 from stormfit.swmm.model import read_model
 from stormfit.swmm.project import project_zip
-from stormfit.swmm.runfile import RunFile
-from stormfit.swmm.verify import verify_model
 from tests.swmm.support import RAIN_FILE, SERIES_FILE, from_rain_file, inp, load, run_of, stock, unzipped, zipped
 
 ROOF = {

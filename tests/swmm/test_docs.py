@@ -4,8 +4,8 @@ import re
 from math import isinf
 from pathlib import Path
 
-from stormfit.calibration.checks.review import CODES
-from stormfit.swmm.catalogue import ENTRIES, FLOW
+from stormfit.study.review import CODES
+from stormfit.swmm.catalogue.entries import ENTRIES, FLOW
 
 DOCS = Path(__file__).parents[2] / "docs"
 TABLE = re.compile(r"^\| Name \| Section.*?\n(?!\|)", re.MULTILINE | re.DOTALL)

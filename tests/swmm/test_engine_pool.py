@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from stormfit.processes.pool import StartError
-from stormfit.swmm import runner
-from stormfit.swmm.run import Probe
-from stormfit.swmm.runner import LocalRunner, engine_pool
+from stormfit.swmm.engine import runner
+from stormfit.swmm.engine.run import Probe
+from stormfit.swmm.engine.runner import LocalRunner, engine_pool
 from tests.swmm.broken_engine import KILLED, MISSING_LIBRARY, break_engine
 from tests.swmm.support import RAIN_FILE, SERIES_FILE, from_rain_file, inp, load, ours, run_of, stock
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from stormfit.calibration.simulate import simulate
-from stormfit.calibration.spec import SimulationSpec
 from stormfit.series.dataset import Column, Dataset
+from stormfit.simulation.simulate import simulate
+from stormfit.simulation.spec import SimulationSpec
 from stormfit.swmm.options import period_options
 from stormfit.swmm.period import with_fixed_dates, with_options
 from tests.swmm.support import inp, load, stock

@@ -6,17 +6,17 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stormfit.calibration.plan import propose
 from stormfit.calibration.spec import CalibrationSpec
 from stormfit.errors import InputError
 from stormfit.files import Upload
+from stormfit.planning.plan import propose
 from stormfit.series.dataset import Column, Dataset
-from stormfit.swmm.available import list_parameters
+from stormfit.swmm.catalogue.available import list_parameters
 from stormfit.swmm.document import Document, join_tokens, split_lines, split_tokens
+from stormfit.swmm.engine.verify import verify_model
 from stormfit.swmm.model import read_model
 from stormfit.swmm.project import project_zip
 from stormfit.swmm.records import SeriesText
-from stormfit.swmm.verify import verify_model
 from tests.swmm.everything import everything
 from tests.swmm.support import RAIN_FILE, SERIES_FILE, from_rain_file, inp, zipped
 

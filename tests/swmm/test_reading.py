@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from stormfit.errors import InputError
-from stormfit.swmm.catalogue import CATALOGUE
+from stormfit.swmm.catalogue.entries import CATALOGUE
 from stormfit.swmm.document import Document
+from stormfit.swmm.engine.run import Probe
+from stormfit.swmm.engine.runfile import RunFile
+from stormfit.swmm.engine.verify import verify_model
 from stormfit.swmm.project import project_zip
 from stormfit.swmm.rain import read_rainfall
-from stormfit.swmm.run import Probe
-from stormfit.swmm.runfile import RunFile
-from stormfit.swmm.verify import verify_model
 from tests.swmm.support import RAIN_FILE, SERIES_FILE, STORM, from_rain_file, inp, load, ours, stock, unzipped
 
 NAMED = inp(TITLE="Regenüberlauf, 5 m³/s").replace("C2", "Straße")

@@ -1,4 +1,4 @@
-"""The default search: optimise the stand-in within a trust region, and let a full run judge each step."""
+"""The default search: optimise the surrogate within a trust region, and let a full run judge each step."""
 
 import logging
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from stormfit.calibration.methods.descent import descend, worthwhile
 from stormfit.calibration.methods.exploration import explore
 from stormfit.calibration.problem import Problem
 from stormfit.calibration.spec import AutoMethod
-from stormfit.calibration.stand_in.model import FullRun, StandIn
+from stormfit.calibration.surrogate.model import FullRun, Surrogate
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ FIRST_RADIUS, LEAST_RADIUS, PROBE_LENGTH = 0.6, 0.004, 0.08
 # A fit that stays this poor may be a local one.
 POOR_LOSS = 0.3
 WELL_EXPLAINED = 0.03
-# Surprise is the share of a step's effect that the stand-in did not foresee. Full runs probe for the true derivatives
+# Surprise is the share of a step's effect that the surrogate did not foresee. Full runs probe for the true derivatives
 # only where it is high, and the loss that it might hide is worth them.
 SURPRISE, HIDDEN_LOSS = 0.25, 0.008
 NEGLIGIBLE_CHANGE = 0.1
@@ -31,7 +31,7 @@ def search(problem: Problem, options: AutoMethod) -> None:
     if not problem.runs:
         return
     centre = min(problem.runs, key=lambda run: run.loss)
-    if blind := problem.stand_in(centre).blind:
+    if blind := problem.surrogate(centre).blind:
         _probe(problem, centre, np.eye(len(centre.point))[blind])
     centre = _refine(problem, centre)
     if centre.loss > POOR_LOSS and (elsewhere := explore(problem, centre)) is not None:
@@ -42,20 +42,20 @@ def search(problem: Problem, options: AutoMethod) -> None:
 
 @dataclass
 class Trust:
-    """How well the stand-in has foretold the full runs."""
+    """How well the surrogate has predicted the full runs."""
 
     radius: float
     surprise: float | None = None
     """The share of the last step's effect that it did not foresee. None before any step."""
     misses_in_a_row: int = 0
-    discredit: int = 0
+    miss_penalty: int = 0
     """Each point of it doubles what a step has to promise."""
 
     def judge(self, kept: float, length: float) -> None:
         """`kept` is the share of its promised gain that a step made."""
         missed = kept < 0.25
         self.misses_in_a_row = self.misses_in_a_row + 1 if missed else 0
-        self.discredit = self.discredit + 1 if missed else max(0, self.discredit - (kept > 0.6))
+        self.miss_penalty = self.miss_penalty + 1 if missed else max(0, self.miss_penalty - (kept > 0.6))
         self.radius = max(self.radius, 2 * length) if kept > 0.6 else self.radius if kept > 0.1 else length / 2
 
     def hides_much_of(self, loss: float) -> bool:
@@ -64,24 +64,24 @@ class Trust:
 
 
 def _refine(problem: Problem, centre: FullRun) -> FullRun:
-    """Where the stand-in misleads, full runs probe the directions that matter most, and then all the rest."""
-    trust = Trust(FIRST_RADIUS if problem.stand_in(centre).unexplained < WELL_EXPLAINED else FIRST_RADIUS / 2)
+    """Where the surrogate misleads, full runs probe the directions that matter most, and then all the rest."""
+    trust = Trust(FIRST_RADIUS if problem.surrogate(centre).unexplained < WELL_EXPLAINED else FIRST_RADIUS / 2)
     probed_at, rounds = np.inf, 0
     while True:
         problem.check_limits()
-        stand_in, least_gain = problem.stand_in(centre), worthwhile(centre.loss)
+        surrogate, least_gain = problem.surrogate(centre), worthwhile(centre.loss)
         low, high = np.clip(problem.space.room, centre.point - trust.radius, centre.point + trust.radius)
         step = descend(
-            stand_in, centre.point, np.minimum(low, centre.point), np.maximum(high, centre.point), least_gain / 4
+            surrogate, centre.point, np.minimum(low, centre.point), np.maximum(high, centre.point), least_gain / 4
         )
         promised = centre.loss - step.loss
-        stuck = promised < least_gain * 2**trust.discredit or trust.radius < LEAST_RADIUS
+        stuck = promised < least_gain * 2**trust.miss_penalty or trust.radius < LEAST_RADIUS
         rounds = 0 if centre.loss < probed_at / 2 else rounds
         lost = stuck or (trust.misses_in_a_row >= MISSES_BEFORE_PROBING and not rounds)
         if lost and trust.hides_much_of(centre.loss) and rounds < 2:
-            directions = _directions(stand_in)[rounds]
-            if trust.surprise is None:  # An untried stand-in may be right that there is nothing to gain.
-                trust.surprise = _surprise(stand_in, _probe(problem, centre, directions[:1]))
+            directions = _directions(surrogate)[rounds]
+            if trust.surprise is None:  # An untried surrogate may be right that there is nothing to gain.
+                trust.surprise = _surprise(surrogate, _probe(problem, centre, directions[:1]))
             else:
                 _probe(problem, centre, directions)
                 probed_at, rounds, trust = (
@@ -95,24 +95,24 @@ def _refine(problem: Problem, centre: FullRun) -> FullRun:
         (trial,) = problem.evaluate([step.point], more_to_come=0.5 if step.loss < problem.target else 3)
         log.debug("From %.5f, promised %.5f, got %.5f", centre.loss, step.loss, trial.loss)
         trust.judge((centre.loss - trial.loss) / promised, float(np.abs(step.point - centre.point).max()))
-        trust.surprise = _surprise(stand_in, [trial]) if np.isfinite(trial.loss) else trust.surprise
+        trust.surprise = _surprise(surrogate, [trial]) if np.isfinite(trial.loss) else trust.surprise
         centre = min(centre, trial, key=lambda run: run.loss)
 
 
-def _surprise(stand_in: StandIn, runs: list[FullRun]) -> float:
-    """For runs that the stand-in has not learned from."""
+def _surprise(surrogate: Surrogate, runs: list[FullRun]) -> float:
+    """For runs that the surrogate has not learned from."""
     runs = [run for run in runs if np.isfinite(run.loss)]
-    foretold = stand_in.simulated([run.point for run in runs])
-    unforeseen = sum(stand_in.distance(run.simulated, each) for run, each in zip(runs, foretold, strict=True))
-    change = sum(stand_in.distance(run.simulated, stand_in.centre.simulated) for run in runs)
-    # A very small change is mostly the engine's own noise, and no evidence against the stand-in.
-    return unforeseen / (change + NEGLIGIBLE_CHANGE * stand_in.centre.loss + 1e-12)
+    predicted = surrogate.simulated([run.point for run in runs])
+    unforeseen = sum(surrogate.distance(run.simulated, each) for run, each in zip(runs, predicted, strict=True))
+    change = sum(surrogate.distance(run.simulated, surrogate.centre.simulated) for run in runs)
+    # A very small change is mostly the engine's own noise, and no evidence against the surrogate.
+    return unforeseen / (change + NEGLIGIBLE_CHANGE * surrogate.centre.loss + 1e-12)
 
 
-def _directions(stand_in: StandIn) -> tuple[Floats, Floats]:
+def _directions(surrogate: Surrogate) -> tuple[Floats, Floats]:
     """Those along which the fit changes most, and all the others, leaving out parameters that cannot reach a gauge."""
-    point, simulated, live = stand_in.centre.point, stand_in.centre.simulated, stand_in.reaching
-    _, jacobian = stand_in.objective.linearise(point, simulated, stand_in.slopes(point))
+    point, simulated, live = surrogate.centre.point, surrogate.centre.simulated, surrogate.reaching
+    _, jacobian = surrogate.objective.linearise(point, simulated, surrogate.slopes(point))
     strengths, own = np.linalg.eigh(jacobian[live] @ jacobian[live].T)
     directions = np.zeros((len(live), len(jacobian)))
     directions[:, live] = own.T[::-1]
@@ -121,7 +121,7 @@ def _directions(stand_in: StandIn) -> tuple[Floats, Floats]:
 
 
 def _probe(problem: Problem, centre: FullRun, directions: Floats) -> list[FullRun]:
-    """Full runs a short way along each direction, from which the stand-in learns the true derivatives."""
+    """Full runs a short way along each direction, from which the surrogate learns the true derivatives."""
     log.debug("Probing %d directions", len(directions))
     ahead, behind = (np.clip(centre.point + side * PROBE_LENGTH * directions, *problem.space.room) for side in (1, -1))
     room_ahead, room_behind = (np.linalg.norm(each - centre.point, axis=1, keepdims=True) for each in (ahead, behind))

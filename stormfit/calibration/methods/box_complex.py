@@ -7,7 +7,7 @@ import numpy as np
 
 from stormfit.calibration.problem import Problem
 from stormfit.calibration.spec import ComplexMethod
-from stormfit.calibration.stand_in.model import FullRun
+from stormfit.calibration.surrogate.model import FullRun
 
 INSIDE_BOUNDS = 1e-6
 HALVINGS = 5

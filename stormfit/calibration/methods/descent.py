@@ -1,11 +1,11 @@
-"""Bounded Levenberg-Marquardt steps on a stand-in."""
+"""Bounded Levenberg-Marquardt steps on a surrogate."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from stormfit.arrays import Floats
-from stormfit.calibration.stand_in.model import REUSE_WITHIN, StandIn
+from stormfit.calibration.surrogate.model import REUSE_WITHIN, Surrogate
 from stormfit.numerics.least_squares import bounded
 
 FIRST_DAMPING, LEAST_DAMPING = 0.1, 0.003
@@ -25,18 +25,18 @@ def worthwhile(loss: float) -> float:
 
 
 def descend(
-    stand_in: StandIn, start: Floats, low: Floats, high: Floats, tolerance: float, rounds: int = 12
+    surrogate: Surrogate, start: Floats, low: Floats, high: Floats, tolerance: float, rounds: int = 12
 ) -> Candidate:
     """Each round takes new derivatives, and steps for as long as secant updates keep them useful.
 
     Damping is relative to the loss, so a value moves only as far as it pays and idle ones stay where they are.
     """
-    objective, point, damping = stand_in.objective, start, FIRST_DAMPING
-    (simulated,) = stand_in.simulated([point])
+    objective, point, damping = surrogate.objective, start, FIRST_DAMPING
+    (simulated,) = surrogate.simulated([point])
     loss = first_loss = objective.loss(point, simulated)
     for _ in range(rounds):
-        slopes, before, origin, failures = stand_in.slopes(point), loss, point, 0
-        least = max(tolerance, min(SHARE_OF_GAIN * stand_in.cost_of_slopes, 0.02) * (first_loss - loss))
+        slopes, before, origin, failures = surrogate.slopes(point), loss, point, 0
+        least = max(tolerance, min(SHARE_OF_GAIN * surrogate.jacobian_cost, 0.02) * (first_loss - loss))
         while failures < FAILURES and np.isfinite(slopes).all():
             step, promised = _step(
                 *objective.linearise(point, simulated, slopes), damping * loss, low - point, high - point
@@ -46,7 +46,7 @@ def descend(
                 continue
             if promised < least:
                 break
-            (there,) = stand_in.simulated([trial := np.clip(point + step, low, high)])
+            (there,) = surrogate.simulated([trial := np.clip(point + step, low, high)])
             gain, is_fresh = loss - objective.loss(trial, there), point is origin
             if is_fresh or gain > 0.6 * promised:
                 damping = max(

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from stormfit.arrays import Floats
-from stormfit.calibration.designs import on_levels, space_filling
-from stormfit.calibration.events import rain_period
 from stormfit.calibration.problem import Problem
 from stormfit.calibration.result import Errors, GrnnResult
 from stormfit.calibration.spec import GrnnMethod
 from stormfit.errors import InputError
 from stormfit.numerics import grnn
+from stormfit.parameters.designs import on_levels, space_filling
 from stormfit.schema import Notice
 from stormfit.series.metrics import score, volume
+from stormfit.study.events import rain_period
 from stormfit.wording import listed
 
 SAMPLES_PER_PARAMETER, LEAST_SAMPLES = 16, 3

@@ -1,0 +1,159 @@
+"""All that enters the network above the gauges, at any point of the search, and how it changes with each parameter."""
+
+import threading
+from collections import OrderedDict, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+
+from stormfit.arrays import Floats
+from stormfit.calibration.surrogate.grid import TimeGrid
+from stormfit.calibration.surrogate.runoff import Runoff
+from stormfit.calibration.surrogate.sewer import BaseFlow, Rdii
+from stormfit.calibration.surrogate.source import InflowGroup, InflowSource
+from stormfit.errors import Cancelled
+from stormfit.parameters.selection import rows_at
+from stormfit.parameters.space import Space
+from stormfit.simulation.simulator import Simulator
+from stormfit.swmm.document import Row
+from stormfit.swmm.hydraulics import delays, travel_times
+from stormfit.swmm.network import Place
+
+# On the unit interval. Large enough to see past the engine's own roughness.
+DIFFERENCE_STEP = 0.02
+CACHE_BYTES = 200e6
+
+InflowJacobian = list[dict[int, Floats]]
+"""For each parameter, the derivative of each gauge_set's inflow that it moves."""
+
+
+GaugeSet = tuple[int, ...]
+"""The gauges that an inflow passes. Inflows that pass the same ones are routed alike."""
+
+
+class Inflows:
+    def __init__(self, simulator: Simulator, space: Space, cancel: threading.Event) -> None:
+        self._cancel = cancel
+        self.study, self.space, self.grid = simulator.study, space, TimeGrid(simulator.study)
+        self.delay = delays(self.study.model)
+        self.travel = [travel_times(self.study.model, self.delay, site.place) for site in self.study.sites]
+        self._gauge_sets: dict[GaugeSet, int] = {}
+        self.entries: dict[int, set[Place]] = defaultdict(set)
+        """Where each gauge_set's water enters."""
+        self._axes_by_line: dict[int, set[int]] = defaultdict(set)
+        for number, axis in enumerate(space.axes):
+            for row in axis.rows:
+                self._axes_by_line[row.line].add(number)
+        moving = {cell for axis in space.axes for cell in axis.cells}
+        self._runoff = Runoff(simulator, self.grid, self._group, moving)
+        base_flow = BaseFlow(self.study, self.grid, self._group, space.dry_weather.patterns)
+        sources: list[InflowSource] = [self._runoff, base_flow, Rdii(self.study, self.grid, self._group)]
+        self._sources = [source for source in sources if source.groups]
+        self.gauge_sets = list(self._gauge_sets)
+        self._cache: OrderedDict[tuple[int, bytes], Floats] = OrderedDict()
+        self._jacobians: list[tuple[Floats, InflowJacobian]] = []
+        # If the engine refuses the copies, full runs have to stand in for them.
+        if self._runoff.groups and np.isnan(self._flows(self._runoff, [space.start])[0]).any():
+            self._sources.remove(self._runoff)
+        self.moved = set[int]().union(*(group.axes for source in self._sources for group in source.groups))
+        """The parameters that move an inflow."""
+        others = set(range(len(space))) - self.moved
+        self.reaching = self.moved | self._acting_on(self.study.gauged, others)
+        """The parameters that may move a gauge."""
+        others -= self.reaching
+        backs_up = others and self.study.model.options.routing == "DYNWAVE"
+        self.below = (
+            self._acting_on(self.study.model.network.connected_to(*self.study.gauged), others) if backs_up else set()
+        )
+        """Those that drain to no gauge, but whose water might back up to one."""
+
+    @property
+    def cheap_runs(self) -> int:
+        return self._runoff.runs
+
+    @property
+    def jacobian_cost(self) -> float:
+        """In full runs, roughly: a subcatchment's time step costs about as much as a link's."""
+        model = self.study.model
+        land = len(model.network.subcatchments) / self.grid.runoff_step
+        routing = (len(model.network.links) + 0.3) / max(model.options.routing_step, 0.1)
+        return (len(_column_groups(self._runoff.groups)) + 1) * land / (land + routing)
+
+    def at(self, points: Sequence[Floats]) -> Floats:
+        """By point, gauge_set and time on the grid."""
+        total = np.zeros((len(points), len(self.gauge_sets), len(self.grid.times)))
+        for source in self._sources:
+            for own, flows in zip(total, self._flows(source, points), strict=True):
+                for group, flow in zip(source.groups, flows, strict=True):
+                    own[group.gauge_set] += flow
+        return total
+
+    def slopes(self, point: Floats, reuse_within: float = 0) -> InflowJacobian:
+        """Parameters that share no group are perturbed together, so more zones cost no more runs."""
+        distances = [float(np.abs(known - point).max()) for known, _ in self._jacobians]
+        if distances and min(distances) <= reuse_within:
+            return self._jacobians[int(np.argmin(distances))][1]
+        slopes: InflowJacobian = [{} for _ in point]
+        steps = self.space.difference_steps(point, DIFFERENCE_STEP)
+        for source in self._sources:
+            column_groups = _column_groups(source.groups)
+            perturbed = [point + steps * np.isin(np.arange(len(point)), list(columns)) for columns in column_groups]
+            base, *others = self._flows(source, [point, *perturbed])
+            for columns, flows in zip(column_groups, others, strict=True):
+                for group, change in zip(source.groups, np.nan_to_num(flows - base), strict=True):
+                    for axis in columns & group.axes:
+                        slopes[axis][group.gauge_set] = slopes[axis].get(group.gauge_set, 0) + change / steps[axis]
+        self._jacobians = [*self._jacobians[-3:], (point, slopes)]
+        return slopes
+
+    def _flows(self, source: InflowSource, points: Sequence[Floats]) -> list[Floats]:
+        if self._cancel.is_set():
+            raise Cancelled
+        axes = sorted(set[int]().union(*(group.axes for group in source.groups)))
+        keys = [(id(source), point[axes].round(9).tobytes()) for point in points]
+        if missing := {key: point for key, point in zip(keys, points, strict=True) if key not in self._cache}:
+            flows = source.flows([self.space.changes(point) for point in missing.values()])
+            self._cache.update(zip(missing, flows.astype(np.float32), strict=True))
+        found = [self._cache[key] for key in keys]
+        for key in keys:
+            self._cache.move_to_end(key)
+        while len(self._cache) > max(16, CACHE_BYTES / found[0].nbytes):
+            self._cache.popitem(last=False)
+        return found
+
+    def _group(self, entering: Place, rows: Sequence[Row]) -> InflowGroup | None:
+        sites = self.study.sites
+        if entering[0] == "subcatchment":
+            passed = tuple(at for at, site in enumerate(sites) if site.place == entering)
+        else:
+            passed = tuple(
+                at for at, site in enumerate(sites) if entering in self.travel[at] and site.place[0] != "subcatchment"
+            )
+        if not passed:
+            return None
+        number = self._gauge_sets.setdefault(passed, len(self._gauge_sets))
+        self.entries[number].add(entering)
+        return InflowGroup(number, frozenset().union(*(self._axes_by_line.get(row.line, ()) for row in rows)))
+
+    def _acting_on(self, places: Collection[Place], among: Iterable[int]) -> set[int]:
+        model, axes = self.study.model, self.space.axes
+        return {
+            at
+            for at in among
+            if {row.line for row in axes[at].rows} & {row.line for row in rows_at(model, axes[at].entry, places)}
+        }
+
+
+def _column_groups(groups: Sequence[InflowGroup]) -> list[set[int]]:
+    """Sets of parameters that move no inflow in common, so one run serves each (Curtis, Powell and Reid, 1974)."""
+    rivals: dict[int, set[int]] = defaultdict(set)
+    for group in groups:
+        for axis in group.axes:
+            rivals[axis] |= group.axes
+    column_groups: list[set[int]] = []
+    for axis in sorted(rivals, key=lambda each: (-len(rivals[each]), each)):
+        columns = next((columns for columns in column_groups if columns.isdisjoint(rivals[axis])), None)
+        if columns is None:
+            column_groups.append(columns := set())
+        columns.add(axis)
+    return column_groups

@@ -1,0 +1,1 @@
+"""How well the data determined the parameters, and how far a hydrograph may be out."""

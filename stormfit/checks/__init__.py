@@ -1,0 +1,1 @@
+"""Faults in the inputs that SWMM would run without an error. A check only reports, and changes nothing."""

@@ -1,0 +1,1 @@
+"""Which of a model's values a job varies, and over what ranges."""

@@ -1,0 +1,1 @@
+"""Simulated against observed: objectives, acceptance criteria and the scorecard."""

@@ -1,0 +1,110 @@
+"""The acceptance criteria, applied to one gauge in one event."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from stormfit.arrays import Floats, Ints
+from stormfit.scoring.result import Check, Judgement
+from stormfit.series.metrics import Scores, volume
+from stormfit.series.units import convert
+from stormfit.study.sites import Site
+from stormfit.study.spec import Criteria, Event, Tolerances
+
+# A meter cannot tell apart peaks that are this close in height, so the nearest of them counts for timing.
+TWIN_PEAK_SHARE = 0.95
+BASE_FLOW_QUANTILE = 0.1
+# Base flow counts from this share of the volume, and a response from this share of its peak.
+LEAST_SHARE = 0.1
+ErrorName = Literal["peak", "volume", "depth"]
+
+
+class AllowedError(NamedTuple):
+    """An error passes if it lies between `low` and `high` times `scale`."""
+
+    low: float
+    high: float
+    scale: float
+    unit: str
+
+
+def _tolerances(site: Site, criteria: Criteria) -> Tolerances:
+    return criteria.critical if site.gauge.critical else criteria.general
+
+
+def allowed_errors(site: Site, event: Event, criteria: Criteria, observed: Floats) -> dict[ErrorName, AllowedError]:
+    """A band in per cent is left out where the observed value is not above zero."""
+    rules, peak, mean = _tolerances(site, criteria), float(observed.max()), float(observed.mean())
+    if site.probe.variable in ("depth", "head"):
+        surcharged = site.crown is not None and peak > site.crown
+        low, high = (
+            convert(x, "m", site.unit) for x in (rules.surcharged_depth_metres if surcharged else rules.depth_metres)
+        )
+        if not surcharged and site.probe.variable == "depth":
+            low, high = min(low, peak * rules.depth_percent[0] / 100), max(high, peak * rules.depth_percent[1] / 100)
+        return {"depth": AllowedError(low, high, 1, site.unit)}
+    dry = (-criteria.dry_percent, criteria.dry_percent) if event.weather == "dry" else None
+    found: dict[ErrorName, AllowedError] = {"peak": AllowedError(*(dry or rules.peak_percent), peak / 100, "%")}
+    if site.is_flow:
+        found["volume"] = AllowedError(*(dry or rules.volume_percent), mean / 100, "%")
+    return {name: band for name, band in found.items() if band.scale > 0}
+
+
+def run_checks(
+    site: Site, event: Event, criteria: Criteria, times: Ints, observed: Floats, simulated: Floats, scores: Scores
+) -> list[Check]:
+    """Both series have their gaps at the same times."""
+    rules, read = _tolerances(site, criteria), ~np.isnan(observed)
+    checks, limits = [], allowed_errors(site, event, criteria, observed[read])
+    if event.weather == "wet":
+        late = None if scores.timing_error is None else _hours_late(times[read], observed[read], simulated[read])
+        checks += [_check("shape", scores.nse, None, rules.nse, None)]
+        checks += [_check("timing", late, "h", -rules.timing_hours, rules.timing_hours)]
+    errors = {
+        "peak": scores.peak_error,
+        "volume": scores.volume_error,
+        "depth": np.nanmax(simulated) - np.nanmax(observed),
+    }
+    checks += [_check(name, errors[name], band.unit, band.low, band.high) for name, band in limits.items()]
+    wet_error = _wet_volume_error(times, observed, simulated) if "volume" in limits else None
+    if event.weather == "wet" and wet_error is not None:
+        checks.append(_check("wet_volume", wet_error, "%", *rules.volume_percent))
+    return checks
+
+
+def _wet_volume_error(times: Ints, observed: Floats, simulated: Floats) -> float | None:
+    """Base flow alone can pass the volume check. This is the volume above it, while either series is responding."""
+    stamps = times.astype("datetime64[s]")
+    above = [each - np.nanquantile(each, BASE_FLOW_QUANTILE) for each in (observed, simulated)]
+    responding = np.maximum(*above) > LEAST_SHARE * np.nanmax(above[0])
+    wet, modelled = (volume(stamps, each * responding) for each in above)
+    total = volume(stamps, observed)
+    has_base = total - volume(stamps, above[0]) > LEAST_SHARE * total
+    return 100 * (modelled / wet - 1) if has_base and wet > LEAST_SHARE**2 * total else None
+
+
+def all_of(outcomes: Iterable[Judgement]) -> Judgement:
+    found = set(outcomes)
+    return "fail" if "fail" in found else "pass" if "pass" in found else "not_assessable"
+
+
+def enough_of(outcomes: Sequence[Judgement], criteria: Criteria) -> Judgement:
+    passed, failed = outcomes.count("pass"), outcomes.count("fail")
+    if not passed + failed:
+        return "not_assessable"
+    return "pass" if passed >= criteria.share_of_events * (passed + failed) - 1e-9 else "fail"
+
+
+def _hours_late(times: Ints, observed: Floats, simulated: Floats) -> float:
+    height = observed.max() - (1 - TWIN_PEAK_SHARE) * np.ptp(observed)
+    delays = times[simulated.argmax()] - times[observed >= height]
+    return float(delays[np.abs(delays).argmin()] / 3600)
+
+
+def _check(name: str, value: float | None, unit: str | None, low: float, high: float | None) -> Check:
+    inside = value is not None and low <= value <= (np.inf if high is None else high)
+    outcome = "not_assessable" if value is None else "pass" if inside else "fail"
+    return Check.model_validate(
+        {"name": name, "value": value, "unit": unit, "min": low, "max": high, "outcome": outcome}
+    )

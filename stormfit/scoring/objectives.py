@@ -1,0 +1,183 @@
+"""Every objective as a sum of squares, which a search makes small."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from stormfit.arrays import Floats
+from stormfit.scoring.criteria import allowed_errors
+from stormfit.scoring.readings import GaugeReadings, Readings
+from stormfit.study.spec import Criteria
+
+ObjectiveName = Literal["balanced", "nse", "log_nse", "kge", "rmse", "criteria"]
+Errors = Callable[[Floats], Floats]
+"""From one gauge's simulated readings."""
+
+# A storm with less than this share of the mean storm's variation counts for less than the others: it is mostly noise.
+SMALL_STORM_SHARE = 0.25
+# The share of a tolerance within which `criteria` is content, so that a pass has a margin.
+COMFORT = 0.6
+PULL_STRENGTH = 0.05
+
+
+def _spread(values: Floats) -> float:
+    return float(np.linalg.norm(values - values.mean()))
+
+
+def nse(record: GaugeReadings, _: Criteria) -> Errors:
+    spread = _spread(record.observed)
+    return lambda simulated: (simulated - record.observed) / spread
+
+
+def log_nse(record: GaugeReadings, _: Criteria) -> Errors:
+    """A hundredth of the mean is added, so that zeros have a logarithm."""
+    shift = np.abs(record.observed).mean() / 100
+    observed = np.log(np.maximum(record.observed, 0) + shift)
+    spread = _spread(observed) or 1.0
+    return lambda simulated: (np.log(np.maximum(simulated, 0) + shift) - observed) / spread
+
+
+def rmse(record: GaugeReadings, _: Criteria) -> Errors:
+    return lambda simulated: (simulated - record.observed) / np.sqrt(len(simulated))
+
+
+def kge(record: GaugeReadings, _: Criteria) -> Errors:
+    """1 − r is spread over the readings, which tells a search far more than the one number would."""
+    spread, mean = _spread(record.observed), record.observed.mean() or 1.0
+    shape = (record.observed - record.observed.mean()) / spread
+
+    def errors(simulated: Floats) -> Floats:
+        own_spread = _spread(simulated)
+        misfit = (simulated - simulated.mean()) / own_spread - shape if own_spread else -np.sqrt(2) * shape
+        return np.append(misfit * np.linalg.norm(misfit) / 2, [own_spread / spread - 1, simulated.mean() / mean - 1])
+
+    return errors
+
+
+def balanced(record: GaugeReadings, _: Criteria) -> Errors:
+    """Each event's squared errors over its own variation. A perfect fit gives 0, and each event's mean gives 1."""
+    variation = np.array([_spread(record.observed[inside]) ** 2 for _, inside in record.events])
+    if not variation.any():
+        return nse(record, _)
+    wet = np.array([event.weather == "wet" for event, _ in record.events]) & (variation > 0)
+    weights = 1 / (variation + SMALL_STORM_SHARE * variation[wet if wet.any() else variation > 0].mean())
+    factors = np.zeros(len(record.observed))
+    for (_event, inside), weight in zip(record.events, weights / (weights @ variation), strict=True):
+        factors[inside] = np.sqrt(weight)
+    return lambda simulated: (simulated - record.observed) * factors
+
+
+def criteria(record: GaugeReadings, rules: Criteria) -> Errors:
+    """`balanced`, plus how far each event's peak and volume are from lying well within their tolerances."""
+    shape = balanced(record, rules)
+    targets = [
+        (inside, np.mean if name == "volume" else np.max, band)
+        for event, inside in record.events
+        for name, band in allowed_errors(record.site, event, rules, record.observed[inside]).items()
+        if band.high > band.low
+    ]
+
+    def errors(simulated: Floats) -> Floats:
+        excess = []
+        for inside, measure, band in targets:
+            error = (measure(simulated[inside]) - measure(record.observed[inside])) / band.scale
+            beyond = error - np.clip(error, COMFORT * band.low, COMFORT * band.high)
+            excess.append(beyond / (band.high - band.low) / np.sqrt(len(targets)))
+        return np.append(shape(simulated), excess)
+
+    return errors
+
+
+@dataclass(frozen=True)
+class Kind:
+    errors: Callable[[GaugeReadings, Criteria], Errors]
+    is_efficiency: bool
+    """Its value is 1 minus the loss, so higher is better."""
+    is_distance: bool = False
+    """A gauge's loss is the length of its errors, not the square of that."""
+
+
+KINDS: dict[ObjectiveName, Kind] = {
+    "balanced": Kind(balanced, True),
+    "nse": Kind(nse, True),
+    "log_nse": Kind(log_nse, True),
+    "kge": Kind(kge, True, True),
+    "rmse": Kind(rmse, False, True),
+    "criteria": Kind(criteria, False),
+}
+
+
+class Objective:
+    """The weighted mean of the gauges' losses, scaled so that 1 is about as poor as the observed mean.
+
+    A pull multiplies it by 1 + pull × distance² from the model's own values. So the closer the fit, the less a value
+    is held back, and a perfect fit is not biased at all.
+    """
+
+    def __init__(self, name: ObjectiveName, readings: Readings, rules: Criteria, pull: float, origin: Floats) -> None:
+        self.name = name
+        self._kind, self._records, self._origin = KINDS[self.name], readings.records, origin
+        self._errors = [self._kind.errors(record, rules) for record in self._records]
+        weights = np.array([record.site.gauge.weight for record in self._records])
+        self._scale = 1.0
+        if self.name == "rmse":
+            self._scale = float(np.average([record.observed.std() for record in self._records], weights=weights))
+        self._weights = weights / weights.sum() / self._scale
+        self._pull = pull * PULL_STRENGTH / len(self._records)
+
+    def residuals(self, simulated: Floats) -> Floats:
+        return self._fit(simulated, self._factors(simulated))
+
+    def misfit(self, simulated: Floats) -> float:
+        """The loss without the pull."""
+        return float(np.sum(self.residuals(simulated) ** 2))
+
+    def loss(self, point: Floats, simulated: Floats) -> float:
+        loss = self.misfit(simulated) * (1 + self._pull * float(np.sum((point - self._origin) ** 2)))
+        return loss if np.isfinite(loss) else np.inf
+
+    def value(self, misfit: float) -> float:
+        """In the objective's own direction and unit."""
+        return 1 - misfit if self._kind.is_efficiency else misfit * self._scale
+
+    def misfit_for(self, value: float) -> float:
+        return 1 - value if self._kind.is_efficiency else value / self._scale
+
+    def linearise(self, point: Floats, simulated: Floats, slopes: Floats) -> tuple[Floats, Floats]:
+        """Residuals whose squares add up to the loss, and their derivatives. `slopes` has a row for each parameter."""
+        factors, step = self._factors(simulated), 1e-3
+        fit = self._fit(simulated, factors)
+        jacobian = np.array([(self._fit(simulated + step * row, factors) - fit) / step for row in slopes])
+        if not self._pull:
+            return fit, jacobian
+        # Holding the weights still makes a distance's derivatives twice too steep; the pull has to match.
+        away = point - self._origin
+        weight = np.sqrt(
+            self._pull * (fit @ fit) * (2 if self._kind.is_distance else 1) / (1 + self._pull * away @ away)
+        )
+        return np.append(fit, weight * away), np.hstack([jacobian, weight * np.eye(len(point))])
+
+    def weights(self, simulated: Floats) -> Floats:
+        """The weight of each reading's error, where the objective is a plain weighted sum of squares."""
+        plain = self._errors if self.name in ("balanced", "nse", "log_nse", "rmse") else None
+        errors = plain or [(balanced if self.name == "criteria" else nse)(each, Criteria()) for each in self._records]
+        parts = []
+        for record, error, weight in zip(self._records, errors, self._weights, strict=True):
+            step = 1e-6 * record.observed.std()
+            parts.append(
+                np.sqrt(weight) * (error(simulated[record.span] + step) - error(simulated[record.span])) / step
+            )
+        return np.concatenate(parts)
+
+    def _factors(self, simulated: Floats) -> Floats:
+        if not self._kind.is_distance:
+            return np.sqrt(self._weights)
+        pairs = zip(self._records, self._errors, strict=True)
+        lengths = np.array([np.linalg.norm(errors(simulated[record.span])) for record, errors in pairs])
+        return np.sqrt(self._weights / np.maximum(lengths, 1e-12))
+
+    def _fit(self, simulated: Floats, factors: Floats) -> Floats:
+        parts = zip(self._records, self._errors, factors, strict=True)
+        return np.concatenate([factor * errors(simulated[record.span]) for record, errors, factor in parts])

@@ -1,0 +1,1 @@
+"""From parameter values to runs to series, and the simulation job."""

@@ -1,0 +1,1 @@
+"""A model with its gauges, rain and events: what every job on a model works on."""

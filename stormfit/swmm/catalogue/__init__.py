@@ -1,0 +1,1 @@
+"""The values that can be calibrated, with their limits and default ranges."""

@@ -1,0 +1,1 @@
+"""Running SWMM: run files in, series out."""
