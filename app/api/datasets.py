@@ -11,7 +11,7 @@ from app.api.tabular import Format, ViewDep, answer, rows_of
 from app.store import records, uploads
 from app.store.tables import datasets
 from stormfit.api.resources import DatasetRow, Page, StoredDataset
-from stormfit.api.rows import ArrayTable, Block
+from stormfit.api.rows import ArrayBlock, RowTable
 from stormfit.series.dataset import Dataset
 from stormfit.series.options import ReadOptions
 
@@ -54,8 +54,8 @@ def read_dataset_series(
         dataset = Dataset.from_bytes(uploads.load(db, datasets, id).files[0].data)
     columns = dataset.columns if column is None else [dataset.column(column)]
     shown = ((each, view.indices(each.times, each.values)) for each in columns)
-    blocks = (Block(c.times[at], (c.name, c.values[at], c.unit), utc=c.clock == "utc") for c, at in shown)
-    return answer(ArrayTable(list(DatasetRow.model_fields), blocks), format)
+    blocks = (ArrayBlock(c.times[at], (c.name, c.values[at], c.unit), utc=c.clock == "utc") for c, at in shown)
+    return answer(RowTable.of_arrays(list(DatasetRow.model_fields), blocks), format)
 
 
 @router.delete("/{id}", status_code=204)

@@ -9,7 +9,7 @@ from app.api.tabular import Format, ViewDep, answer, rows_of
 from app.store import outcomes, records, uploads
 from app.store import tables as t
 from stormfit.api.resources import Page, PredictionRequest, PredictionRow, StoredPredictor
-from stormfit.api.rows import ArrayTable, Block
+from stormfit.api.rows import ArrayBlock, RowTable
 from stormfit.api.view import View
 
 router = APIRouter(prefix="/v1/predictors", tags=["predictors"])
@@ -45,15 +45,15 @@ def read_predictions(
     return answer(_predictions(service, id, dataset, view), format)
 
 
-def _predictions(service: Service, id: str, dataset: str, view: View) -> ArrayTable:
+def _predictions(service: Service, id: str, dataset: str, view: View) -> RowTable:
     with service.database.read() as db:
         stored = {file.name: file.data for file in uploads.load(db, t.predictors, id).files}
         (data,) = uploads.load(db, t.datasets, dataset).files
     made = service.offload("predict", stored[outcomes.PREDICTOR], data.data)
     at = view.indices(made.times, made.values)
     issued_at = None if made.issued_at is None else made.issued_at[at]
-    block = Block(made.times[at], (issued_at, made.values[at], made.unit, made.outside_training_range[at]))
-    return ArrayTable(list(PredictionRow.model_fields), [block])
+    block = ArrayBlock(made.times[at], (issued_at, made.values[at], made.unit, made.outside_training_range[at]))
+    return RowTable.of_arrays(list(PredictionRow.model_fields), [block])
 
 
 @router.delete("/{id}", status_code=204)

@@ -16,7 +16,7 @@ from app.errors import NotFound
 from app.store import jobs, outcomes, records
 from app.store import tables as t
 from stormfit.api.resources import Job, JobRequest, JobResult, SeriesRow, TrialRow
-from stormfit.api.rows import ArrayTable, Block, Table, trial_table
+from stormfit.api.rows import ArrayBlock, RowTable, trial_table
 from stormfit.work import MetricRow
 
 # The report holds users' text. Whatever that does, it runs in an origin of its own and can reach nothing.
@@ -64,7 +64,7 @@ def results_router(prefix: str, tag: str, job_id: Callable[..., Any]) -> APIRout
     ) -> Response:
         with service.database.read() as db:
             rows = outcomes.metrics(db, job.id, gauge=gauge, event=event, use=use, stage=stage, metric=metric)
-        return answer(Table(outcomes.METRIC_COLUMNS, rows), format)
+        return answer(RowTable.of_rows(outcomes.METRIC_COLUMNS, rows), format)
 
     @router.get("/series", **rows_of(SeriesRow))
     def read_series(
@@ -78,8 +78,8 @@ def results_router(prefix: str, tag: str, job_id: Callable[..., Any]) -> APIRout
         with service.database.read() as db:
             stored = outcomes.series(db, job.id, gauge=gauge, name=series)
         shown = ((each, view.indices(each.times, each.values)) for each in stored)
-        blocks = (Block(s.times[at], (s.gauge, s.name, s.values[at], s.unit)) for s, at in shown)
-        return answer(ArrayTable(list(SeriesRow.model_fields), blocks), format)
+        blocks = (ArrayBlock(s.times[at], (s.gauge, s.name, s.values[at], s.unit)) for s, at in shown)
+        return answer(RowTable.of_arrays(list(SeriesRow.model_fields), blocks), format)
 
     @router.get("/trials", **rows_of(TrialRow))
     def read_trials(

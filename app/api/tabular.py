@@ -9,7 +9,7 @@ from fastapi import Depends, Query
 from fastapi.responses import Response, StreamingResponse
 from pydantic import BaseModel, BeforeValidator, WithJsonSchema
 
-from stormfit.api.rows import ArrayTable, Table
+from stormfit.api.rows import RowTable
 from stormfit.api.view import View
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -49,7 +49,7 @@ def rows_of(row: type[BaseModel]) -> dict[str, Any]:
     return {"response_model": list[row], "responses": {200: {"content": others}}}  # type: ignore[valid-type]
 
 
-def answer(table: Table | ArrayTable, format: str, stream: bool = True) -> Response:
+def answer(table: RowTable, format: str, stream: bool = True) -> Response:
     pieces = {"json": table.json, "csv": table.csv, "columns": table.by_column}[format]()
     if stream:
         return StreamingResponse(pieces, media_type=MEDIA_TYPES[format])

@@ -1,12 +1,11 @@
 """Flat rows for dashboards and spreadsheets, as JSON or CSV."""
 
-import csv
-import io
 import math
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, islice, repeat
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,126 +14,132 @@ from pydantic_core import to_json
 from stormfit.arrays import Times
 from stormfit.work import Trial
 
+# Larger chunks are written faster, but take more memory and hold up other requests for longer.
 CELLS_AT_ONCE, ARRAY_ROWS_AT_ONCE = 10_000, 8_000
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 TRIAL_COLUMNS = ("number", "status", "objective", "error")
-Texts = list[bytes] | bytes
-"""A column's cells as they are written, or the one text of them all."""
+Cells = NDArray[Any] | tuple[Any, ...] | str | None
+"""A column of a chunk: an array of times, numbers or flags, a tuple of any values, or the one value of all its rows."""
+Encoded = list[bytes] | bytes
+"""The same as it is written."""
 
 
-@dataclass(frozen=True)
-class Table:
-    """Written in small pieces, so that a long table takes little memory and holds up no other request."""
-
-    columns: Sequence[str]
-    rows: Iterable[Sequence[Any]]
-
-    def json(self) -> Iterator[bytes]:
-        objects = ([dict(zip(self.columns, row, strict=True)) for row in rows] for rows in self._pieces())
-        return _json_array(_json(each)[1:-1] for each in objects)
-
-    def csv(self) -> Iterator[bytes]:
-        return map(_csv, chain([[self.columns]], self._pieces()))
-
-    def by_column(self) -> Iterator[bytes]:
-        """A line of JSON for each piece: an object with a list for each column."""
-        for rows in self._pieces():
-            yield _json(dict(zip(self.columns, zip(*rows, strict=True), strict=True))) + b"\n"
-
-    def _pieces(self) -> Iterator[list[Sequence[Any]]]:
-        rows = iter(self.rows)
-        while piece := list(islice(rows, 1 + CELLS_AT_ONCE // len(self.columns))):
-            yield piece
-
-
-class Block(NamedTuple):
-    """Rows that come from arrays."""
+class ArrayBlock(NamedTuple):
+    """Rows that come from arrays, with their times as the first column."""
 
     times: Times
     others: Sequence[NDArray[Any] | str | None]
-    """For each further column, an array of times, numbers or flags, or the one value of all its rows."""
+    utc: bool = False
+
+
+class TableChunk(NamedTuple):
+    columns: Sequence[Cells]
     utc: bool = False
 
 
 @dataclass(frozen=True)
-class ArrayTable:
-    """A `Table` for long series. It makes no Python object for a row, which is where most of the time would go."""
+class RowTable:
+    """A table that is written once, in chunks.
+
+    Each chunk is encoded column by column. A Python object for each row is where a long series' time would go.
+    """
 
     columns: Sequence[str]
-    blocks: Iterable[Block]
+    chunks: Iterable[TableChunk]
+
+    @classmethod
+    def of_rows(cls, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Self:
+        remaining = iter(rows)
+        batches = iter(lambda: list(islice(remaining, 1 + CELLS_AT_ONCE // len(columns))), [])
+        return cls(columns, (TableChunk(list(zip(*batch, strict=True))) for batch in batches))
+
+    @classmethod
+    def of_arrays(cls, columns: Sequence[str], blocks: Iterable[ArrayBlock]) -> Self:
+        def chunks() -> Iterator[TableChunk]:
+            for times, others, utc in blocks:
+                for start in range(0, len(times), ARRAY_ROWS_AT_ONCE):
+                    part = slice(start, start + ARRAY_ROWS_AT_ONCE)
+                    yield TableChunk([c[part] if isinstance(c, np.ndarray) else c for c in (times, *others)], utc)
+
+        return cls(columns, chunks())
 
     def json(self) -> Iterator[bytes]:
-        return _json_array(_woven(b",{", self._named(piece), b"}")[1:] for piece in self._pieces(as_csv=False))
+        """An array with an object for each row."""
+        yield b"["
+        for number, chunk in enumerate(self._encoded(_json_cells)):
+            objects = _interleaved([b",{", *self._with_keys(chunk), b"}"])
+            yield objects if number else objects.removeprefix(b",")
+        yield b"]"
 
     def csv(self) -> Iterator[bytes]:
-        yield _csv([self.columns])
-        for first, *rest in self._pieces(as_csv=True):
-            yield _woven(b"", [first, *(part for cells in rest for part in (b",", cells))], b"\r\n")
+        heading: list[Encoded] = [[_csv_cell(name)] for name in self.columns]
+        for first, *rest in chain([heading], self._encoded(_csv_cells)):
+            yield _interleaved([first, *(part for cells in rest for part in (b",", cells)), b"\r\n"])
 
     def by_column(self) -> Iterator[bytes]:
-        """A column that is the same in all the rows of a piece holds that one value in place of a list."""
-        for piece in self._pieces(as_csv=False):
-            parts = (part if isinstance(part, bytes) else b"[%b]" % b",".join(part) for part in self._named(piece))
+        """A line of JSON for each chunk: an object with each column's list, or the one value of all its rows."""
+        for chunk in self._encoded(_json_cells):
+            parts = (part if isinstance(part, bytes) else b"[%b]" % b",".join(part) for part in self._with_keys(chunk))
             yield b"{%b}\n" % b"".join(parts)
 
-    def _named(self, piece: Sequence[Texts]) -> list[Texts]:
+    def _encoded(self, encode: Callable[[Cells, bool], Encoded]) -> Iterator[list[Encoded]]:
+        return ([encode(cells, utc) for cells in columns] for columns, utc in self.chunks)
+
+    def _with_keys(self, chunk: Sequence[Encoded]) -> list[Encoded]:
         keys = [b"," * bool(at) + _json(name) + b":" for at, name in enumerate(self.columns)]
-        return list(chain.from_iterable(zip(keys, piece, strict=True)))
-
-    def _pieces(self, as_csv: bool) -> Iterator[list[Texts]]:
-        for times, others, utc in self.blocks:
-            cells = (times, *others)
-            for start in range(0, len(times), ARRAY_ROWS_AT_ONCE):
-                part = slice(start, start + ARRAY_ROWS_AT_ONCE)
-                yield [_texts(each[part] if isinstance(each, np.ndarray) else each, utc, as_csv) for each in cells]
+        return list(chain.from_iterable(zip(keys, chunk, strict=True)))
 
 
-def _texts(cells: NDArray[Any] | str | None, utc: bool, as_csv: bool) -> Texts:
-    if not isinstance(cells, np.ndarray):
-        return (_csv([[cells]]).removesuffix(b"\r\n") if cells else b"") if as_csv else _json(cells)
-    if cells.dtype.kind == "M":
-        quote = b"" if as_csv else b'"'
-        stamps = cells.astype("M8[s]").astype("S19")
-        return list(np.char.add(np.char.add(quote, stamps), b"Z" * utc + quote).tolist())
-    text = _json(cells.tolist())[1:-1]
-    return (text.replace(b"null", b"") if as_csv else text).split(b",")
-
-
-def _woven(before: bytes, parts: Sequence[Texts], after: bytes) -> bytes:
-    """Row by row. What does not change between two arrays is joined only once."""
-    strands: list[Iterable[bytes]] = []
-    for is_fixed, group in groupby([before, *parts, after], lambda part: isinstance(part, bytes)):
+def _interleaved(parts: Sequence[Encoded]) -> bytes:
+    """The parts joined row by row. Neighbours that are the same in every row are joined only once."""
+    columns: list[Iterable[bytes]] = []
+    for is_constant, group in groupby(parts, lambda part: isinstance(part, bytes)):
         alike: list[Any] = list(group)
-        strands += [repeat(b"".join(alike))] if is_fixed else alike
-    return b"".join(chain.from_iterable(zip(*strands, strict=False)))
+        columns += [repeat(b"".join(alike))] if is_constant else alike
+    return b"".join(chain.from_iterable(zip(*columns, strict=False)))
+
+
+def _json_cells(cells: Cells, utc: bool) -> Encoded:
+    if not isinstance(cells, np.ndarray | tuple):
+        return _json(cells)
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "M":
+        return _stamps(cells, utc, quote=b'"')
+    values = cells.tolist() if isinstance(cells, np.ndarray) else cells
+    # One call for the whole column is far quicker, but cannot be split where a text has a comma.
+    texts = _json(values)[1:-1].split(b",")
+    return texts if len(texts) == len(values) else list(map(_json, values))
+
+
+def _csv_cells(cells: Cells, utc: bool) -> Encoded:
+    if not isinstance(cells, np.ndarray):
+        return list(map(_csv_cell, cells)) if isinstance(cells, tuple) else _csv_cell(cells)
+    if cells.dtype.kind == "M":
+        return _stamps(cells, utc, quote=b"")
+    return _json(cells.tolist())[1:-1].replace(b"null", b"").split(b",")
+
+
+def _csv_cell(value: Any) -> bytes:
+    """As RFC 4180 has it. Text that a spreadsheet would run as a formula gets an apostrophe."""
+    if isinstance(value, float):
+        return str(value).encode() if math.isfinite(value) else b""
+    if isinstance(value, str):
+        text = f"'{value}" if value.lstrip(" ").startswith(FORMULA_STARTS) else value
+        return ('"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text).encode()
+    return b"" if value is None else _json(value)
+
+
+def _stamps(times: Times, utc: bool, quote: bytes) -> list[bytes]:
+    stamps = times.astype("M8[s]").astype("S19")
+    return list(np.char.add(np.char.add(quote, stamps), b"Z" * utc + quote).tolist())
 
 
 def _json(value: Any) -> bytes:
     return to_json(value, inf_nan_mode="null")
 
 
-def _json_array(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    yield b"["
-    for number, piece in enumerate(pieces):
-        yield b"," + piece if number else piece
-    yield b"]"
-
-
-def _csv(rows: Iterable[Sequence[Any]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, row) for row in rows)
-    return text.getvalue().encode()
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return f"'{value}" if value.lstrip(" ").startswith(FORMULA_STARTS) else value
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return str(value).lower() if isinstance(value, bool) else value
-
-
-def trial_table(trials: Sequence[Trial]) -> Table:
+def trial_table(trials: Sequence[Trial]) -> RowTable:
+    """A row for each trial, with a column for every parameter and value that any of them has."""
     parameters = list(dict.fromkeys(name for trial in trials for name in trial.parameters))
     values = list(dict.fromkeys(name for trial in trials for name in trial.values if name not in TRIAL_COLUMNS))
     taken = {*TRIAL_COLUMNS, *values}
@@ -143,4 +148,4 @@ def trial_table(trials: Sequence[Trial]) -> Table:
         (t.number, t.status, t.objective, t.error, *map(t.parameters.get, parameters), *map(t.values.get, values))
         for t in trials
     )
-    return Table(columns, rows)
+    return RowTable.of_rows(columns, rows)

@@ -27,7 +27,7 @@ def output_files(result: "JobResult", fetch: Callable[[str], bytes]) -> Iterator
     if result.kind == "calibration":
         yield "calibrated.inp", fetch("model.inp")
         project = fetch("model.zip")
-        if len(zipfile.ZipFile(io.BytesIO(project)).namelist()) > 1:  # Else it would only repeat the model.
+        if result.spec.rain or len(zipfile.ZipFile(io.BytesIO(project)).namelist()) > 1:
             yield "model.zip", project
     yield "result.json", result.model_dump_json(indent=2).encode() + b"\n"
     yield "report.html", fetch("report.html")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from stormfit.api.rows import Table
+from stormfit.api.rows import RowTable
 from stormfit.calibration.result import CalibrationResult, Change
 from stormfit.calibration.spec import GrnnMethod
 from stormfit.report import words
@@ -53,7 +53,7 @@ def calibration_parts(outcome: Outcome[CalibrationResult]) -> dict[str, Any]:
         "parameters": parameter_views(result),
         "changed": changed,
         "listed_changes": _listed(changed),
-        "changes_csv": csv_address(Table(CHANGE_COLUMNS, map(attrgetter(*CHANGE_COLUMNS), result.changes))),
+        "changes_csv": csv_address(RowTable.of_rows(CHANGE_COLUMNS, map(attrgetter(*CHANGE_COLUMNS), result.changes))),
         "history": history(outcome.trials, objective, higher_is_better, "run"),
         "higher_is_better": higher_is_better,
         "grnn_figures": _grnn_figures(outcome, objective),

@@ -3,9 +3,9 @@
 import base64
 import codecs
 
-from stormfit.api.rows import Table
+from stormfit.api.rows import RowTable
 
 
-def csv_address(table: Table) -> str:
+def csv_address(table: RowTable) -> str:
     """With a byte order mark, without which Excel garbles accents."""
     return "data:text/csv;base64," + base64.b64encode(b"".join([codecs.BOM_UTF8, *table.csv()])).decode()

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from stormfit.api.rows import Table
+from stormfit.api.rows import RowTable
 from stormfit.learning.result import ComparisonResult, Hydrograph, StormResult, TrainingResult
 from stormfit.report import words
 from stormfit.report.downloads import csv_address
@@ -57,7 +57,7 @@ def training_parts(outcome: Outcome[TrainingResult]) -> dict[str, Any]:
         "panels": panels,
         "tested": tested,
         "listed_storms": largest(tested, MOST_STORMS_LISTED, lambda each: each.observed.peak),
-        "storms_csv": csv_address(Table(STORM_COLUMNS, map(_storm_row, result.storms))),
+        "storms_csv": csv_address(RowTable.of_rows(STORM_COLUMNS, map(_storm_row, result.storms))),
         "scatters": _scatters(sets, result.unit, result.volume_unit),
         "history": history(outcome.trials, "Validation NSE", True, "candidate"),
         "effects": effects
