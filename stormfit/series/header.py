@@ -13,6 +13,7 @@ from stormfit.series.table import Field, Table
 from stormfit.series.time_columns import TimeColumns, counts_time
 
 SITE_TITLE = re.compile(r"(?:# *)?(?:site|station)(?: ?(?:name|id))? *[:=,][ ,]*([^,]+)", re.IGNORECASE)
+ROWS_LOOKED_AT = 50
 UNIT_TITLE = re.compile(r"(?:# *)?units?(?: *[:=] *(.*))?", re.IGNORECASE)
 NO_TIME_UNIT = re.compile(r"[-(\[]|$|utc|gmt|local", re.IGNORECASE)
 """What a row of units may hold under the time, beside a date pattern."""
@@ -42,13 +43,14 @@ def find_tables(grid: Grid, site: str | None = None) -> list[Table]:
         names[0] = names[0].lstrip("#; ")
     sites, titled = _sites(names, upper), _units_in_title(above, width)
 
+    below = [grid.row(each) + [""] * width for each in range(sample + 1, min(len(grid), sample + ROWS_LOOKED_AT))]
     tables = []
     for start, end in pairwise([*_table_starts(names, row), width]):
-        time = TimeColumns.find(names, row, range(start, end))
+        time = TimeColumns.find(names, [row, *below], range(start, end))
         if time is None:
             raise grid.source.error(sample + 1, "the header names no column of time. Head it `time`.", "no_data")
         time = replace(time, label=" ".join([time.label, *(units[each] for each in time.columns.values())]))
-        columns = [each for each in range(start, end) if each not in time.columns.values()]
+        columns = [each for each in range(start, min(end, covered)) if each not in time.columns.values()]
         if not any(names):
             lone = len(columns) == 1
             fields = [Field(each, "value" if lone else f"column {each + 1}", titled[each], site) for each in columns]

@@ -10,14 +10,17 @@ import numpy as np
 from stormfit.arrays import Floats, Ints, moment
 from stormfit.errors import InputError
 from stormfit.series.dataset import Column
+from stormfit.series.repeats import merge_repeats
 from stormfit.series.source import Reading
 from stormfit.series.units import canonical, convert, describe_unit, kind_of
+from stormfit.series.zones import clocks_may_go_back
 
 CLOCKS = {"model": "plain times", "utc": "times with a UTC offset", "elapsed": "times without dates"}
 
 
 def join(readings: list[Reading]) -> list[Column]:
-    apart = [each for same in _by_name(readings) for each in _sites_from_files(same)]
+    merged = [merge_repeats(each) for each in readings]
+    apart = [each for same in _by_name(merged) for each in _sites_from_files(same)]
     columns = [_column(same) for same in _by_name(apart)]
     counts = Counter(column.name.casefold() for column in columns)
     named: dict[str, Column] = {}
@@ -107,8 +110,10 @@ def _without_repeats(readings: list[Reading], seconds: Ints, values: Floats) -> 
         earlier, later = (_place(readings, int(row)) for row in order[at : at + 2])
         when = moment(int(seconds[at]))
         remedy = "Remove one of them, or add a `site` column if they come from different meters."
-        if readings[0].clock == "model" and when.hour in (23, 0, 1, 2, 3) and when.weekday() >= 5:
+        if readings[0].clock == "model" and clocks_may_go_back(seconds[at : at + 1]).all():
             remedy += " If the clocks went back that night, give the option `time_zone`, such as Europe/London."
+        elif not readings[0].unit:
+            remedy += " If they are one meter's flows or levels, give the header a unit, and they will be averaged."
         raise InputError(
             f"{later}: column {readings[0].name!r} has the value {values[at + 1]:.15g} at {when}, "
             f"but {values[at]:.15g} at the same time in {earlier}. {remedy}",

@@ -1,14 +1,18 @@
 """A column of rain as depths on a regular interval, and the times for which the rain is not known."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from stormfit.arrays import Floats, Ints, Mask
 from stormfit.errors import LimitError
-from stormfit.series.units import DAY, HOUR, MINUTE
+from stormfit.series.units import DAY, HOUR, MINUTE, kind_of
 
+Form = Literal["depth", "intensity", "cumulative"]
+
+NEARLY_ALL = 0.9
 FOR_EVER = 2**40
 MOST_INTERVALS = 5_000_000
 
@@ -32,10 +36,10 @@ def rain_record(times: Ints, values: Floats, form: str, stamp: str, usual_interv
         values = _increments(values)
     steps = np.diff(times)
     lengths = _local_steps(steps) if len(steps) else np.array([usual_interval])
-    holes, zeros = int(np.sum(steps > lengths)), int(np.sum(values[form == "cumulative" :] == 0))
-    # Some records put a zero on either side of each shower, and leave out the rest.
-    is_sparse = zeros == 0 or (holes > 2 and zeros <= 2 * holes + 2)
-    if is_sparse and holes:
+    holes = steps > lengths
+    skipped = int(form == "cumulative")  # A counter's first reading is neither wet nor dry.
+    is_sparse = _lists_only_showers(values[skipped:], holes[skipped:])
+    if is_sparse and holes.any():
         common = np.gcd.reduce(np.diff(_to_minute(times)), initial=usual_interval * (len(steps) < 3))
         lengths = np.full(len(steps), max(MINUTE, common))
     if stamp == "start":
@@ -45,7 +49,7 @@ def rain_record(times: Ints, values: Floats, form: str, stamp: str, usual_interv
     depths = values * (ends - starts) / HOUR if form == "intensity" else values
     if form == "cumulative" and not is_sparse:
         # What the counter gained while no one read it fell at no known time.
-        depths[1:][(steps > lengths) & (depths[1:] > 0)] = np.nan
+        depths[1:][holes & (depths[1:] > 0)] = np.nan
     gaps = _gaps(starts, ends, np.isnan(depths), is_sparse)
     wet = depths > 0
     if not wet.any():
@@ -53,12 +57,54 @@ def rain_record(times: Ints, values: Floats, form: str, stamp: str, usual_interv
     return RainRecord(*_on_one_interval(starts[wet], ends[wet], depths[wet]), gaps, is_sparse)
 
 
+def form_of(values: Floats, unit: str | None) -> Form:
+    """The form of a rain column whose user names none. Only a counter of tips is sure enough to be taken for one."""
+    if unit and kind_of(unit) == "intensity":
+        return "intensity"
+    return "cumulative" if _counts_tips(values) else "depth"
+
+
 def looks_cumulative(values: Floats) -> bool:
-    """A counter seldom falls, and stands still above zero in dry weather."""
-    values = values[values > 0]
-    changes = np.diff(values)
+    """Whether a column is a running total. It seldom falls, and it stands still above zero or gains a tip each row."""
+    positive = values[values > 0]
+    changes = np.diff(positive)
     rises, falls = np.sum(changes > 0), np.sum(changes < 0)
-    return bool(rises >= 8 and falls <= rises / 8 and np.mean(changes == 0) > 0.3)
+    seldom_falls = rises >= 8 and falls <= rises / 8 and np.mean(changes == 0) > 0.3
+    # Depths fall about as often as they rise, even in a wet season.
+    hardly_falls = rises >= 30 and falls <= rises / 10
+    return bool(seldom_falls or hardly_falls or _counts_tips(values))
+
+
+def is_tip_list(values: Floats) -> bool:
+    """Whether every wet row holds the same depth: one tip of a bucket."""
+    wet = values[values > 0]
+    return len(wet) > 1 and bool(np.allclose(wet, wet[0], rtol=1e-3, atol=0))
+
+
+def _counts_tips(values: Floats) -> bool:
+    """A total that never falls, and that nearly always gains one tip or nothing. A tip is at most 1, in any unit."""
+    changes = np.diff(values[values >= 0])
+    rises = changes[changes > 0]
+    if len(rises) < 3 or changes.min() < 0 or rises.min() > 1:
+        return False
+    tips = rises / rises.min()
+    return bool(np.allclose(tips, tips.round(), atol=0.02) and np.median(tips) < 1.6)
+
+
+def _lists_only_showers(values: Floats, holes: Mask) -> bool:
+    """Whether absent rows are dry. `holes` marks the steps in which rows are absent.
+
+    Such a record has no zeros, or has them only to open or close each shower. A full record that has lost rows also
+    has holes in the middle of rain, and dry stretches between holes.
+    """
+    dry = values == 0
+    if not dry.any():
+        return True
+    if holes.sum() <= 2 or dry.sum() > 2 * holes.sum() + 2:
+        return False
+    beside_a_zero = (dry[:-1] | dry[1:])[holes]
+    has_rain = np.logical_or.reduceat(~dry, np.flatnonzero(np.append(True, holes)))
+    return bool(beside_a_zero.mean() >= NEARLY_ALL and has_rain[1:-1].mean() >= NEARLY_ALL)
 
 
 def _increments(totals: Floats) -> Floats:
@@ -78,7 +124,17 @@ def _local_steps(steps: Ints) -> Ints:
     if len(steps) < 2 or np.ptp(steps) == 0:
         return steps
     around = np.sort(sliding_window_view(np.pad(steps, 2, "reflect"), 5), axis=1)[:, 2]
-    return np.where(steps > 1.5 * around, around, steps)
+    lengths = np.where(steps > 1.5 * around, around, steps)
+    minutes = _to_minute(steps)
+    distinct, counts = np.unique(minutes, return_counts=True)
+    usual = distinct[counts.argmax()]
+    if not usual or 3 * counts.max() < len(steps):
+        return lengths
+    # Several holes close together are no change to a longer interval. That shows as a run of equal steps.
+    in_run = np.ptp(sliding_window_view(np.pad(minutes, 1, "edge"), 3), axis=1) == 0
+    in_run[[0, -1]] = False
+    run_step = sliding_window_view(np.pad(minutes * in_run, 2), 5).max(axis=1)
+    return np.where(lengths > 1.5 * np.maximum(usual, run_step), usual, lengths)
 
 
 def _gaps(starts: Ints, ends: Ints, missing: Mask, is_sparse: bool) -> Ints:

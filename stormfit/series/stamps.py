@@ -14,9 +14,33 @@ from stormfit.series.dataset import Clock
 from stormfit.series.months import month_number
 from stormfit.series.source import Source
 
-ZONES = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "BST": 1, "WEST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2}
+ZONES: dict[str, float] = {
+    "Z": 0,
+    "UTC": 0,
+    "GMT": 0,
+    "WET": 0,
+    "BST": 1,
+    "WEST": 1,
+    "CET": 1,
+    "CEST": 2,
+    "MEZ": 1,
+    "MESZ": 2,
+    "EET": 2,
+}
 ZONES |= {"EEST": 3, "AST": -4, "ADT": -3, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8}
 ZONES |= {"PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10, "AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
+ZONES |= {"HDT": -9, "NST": -3.5, "NDT": -2.5, "CHST": 10, "ACST": 9.5, "ACDT": 10.5, "JST": 9, "KST": 9}
+USGS_ZONES = {
+    code: hours
+    for hours, codes in {
+        -12: "IDLW", -11: "SST ZP-11", -3.5: "NFT", -3: "ZP-3", -2: "ZP-2", -1: "WAT",
+        1: "DNT DST FST MET MEWT NOR SET SWT WETDST", 2: "CETDST FWT IST MEST METDST", 3: "BT EETDST", 3.5: "IT",
+        4: "ZP4", 4.5: "AFT", 5: "ZP5", 6: "ZP6", 7: "WAST", 7.5: "JT", 8: "CCT WADT WST", 8.5: "MT", 9: "AWSST WDT",
+        9.5: "CAST SAT", 10: "EAST GST LIGT", 10.5: "ACSST CADT SADT", 11: "AESST EASST ZP11", 12: "IDLE NZT",
+    }.items()
+    for code in codes.split()
+}  # fmt: skip
+"""The other codes of the USGS's `tz_cd` column. Elsewhere many mean another zone: GST is Guam here, not the Gulf."""
 YEARS = (1800, 2200)
 DAY = 86_400
 
@@ -37,13 +61,15 @@ FRACTION = r"(?:[.,](?P<tenths>9)9*)?"
 HALF = r"(?: *(?P<half>[ap])\.? ?m\.?)?"
 TIME = rf"(?P<hour>99?)[:.h](?P<minute>99)(?:[:.](?P<second>99){FRACTION})?{HALF}"
 ZONE = rf"(?: *(?P<zone>{'|'.join(ZONES)}))?(?: *(?P<sign>[-+])(?P<hours>99?)(?::?(?P<minutes>99))?)?"
+CLOCK_ZONE = rf"(?: *(?:{'|'.join(ZONES)})(?:[-+]9+(?::99)?)?| *\+99:?99| -9999)?"
+"""After a time without a date, `-02:00` may be the end of an interval, so it is no offset there."""
 FORMS = [
     re.compile(form.encode(), re.IGNORECASE)
     for form in (
         *(rf"{WEEKDAY}{date}(?:(?:[T_]|,? +){TIME}{ZONE})?" for date in DATES),
         rf"{DATES[-1]}[T ]?(?P<hour>99)(?:(?P<minute>99)(?P<second>99)?)?{ZONE}",
         *WHOLE_MONTHS,
-        rf"(?P<hour>9{{1,5}}):(?P<minute>99)(?::(?P<second>99){FRACTION})?{HALF}",
+        rf"(?P<hour>9{{1,5}}):(?P<minute>99)(?::(?P<second>99){FRACTION})?{HALF}{CLOCK_ZONE}",
     )
 ]
 PARTS = ("year", "month", "day", "first", "other", "hour", "minute", "second", "tenths", "hours", "minutes")
@@ -153,7 +179,7 @@ class Stamps:
             part["hour"] = np.where(hour > 12, hour, hour % 12 + 12 * (found["half"] == "p"))
         if "zone" in found or "sign" in found:
             ahead = (part.get("hours", 0) * 60 + part.get("minutes", 0)) * (-60 if found.get("sign") == "-" else 60)
-            part["offset"] = ahead + 3600 * ZONES[found.get("zone", "z").upper()]
+            part["offset"] = ahead + round(3600 * ZONES[found.get("zone", "z").upper()])
         return part
 
     def _day_first(self, first: Ints, other: Ints, stated: bool | None) -> bool:

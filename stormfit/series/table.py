@@ -1,6 +1,7 @@
 """The general table reader: rows of a time and some values, once it is known where they stand."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from stormfit.series.time_columns import TimeColumns
 from stormfit.series.units import canonical
 
 ROW_NUMBERS = {"", "#", "no", "no.", "nr", "nr.", "id", "index", "record", "row", "unnamed: 0"}
+SPARE_TIMES = {"hours", "minutes", "seconds", "doy", "day of year", "julian day", "week", "weekday"}
+"""Before the time's own columns, these only say it again."""
 
 
 @dataclass(frozen=True)
@@ -111,20 +114,34 @@ class Table:
                 f"this row has fewer than {self.width} cells, and spaces cannot show which is missing. "
                 "Write NaN for a gap, and each column's name as one word.",
             )
+        overlong = np.zeros(0, np.int64)
         for column in range(self.width, int(grid.widths[rows].max())):
             rows = rows[grid.widths[rows] > column]
-            if (extra := grid.column(column, rows) != b"").any():
+            overlong = np.union1d(overlong, rows[grid.column(column, rows) != b""])
+        for count, row in enumerate(overlong.tolist()):
+            if count == MAX_NOTES or grid.separator == SPACES or not _ends_in_notes(grid.row(row), self.width):
                 raise grid.source.error(
-                    int(rows[extra][0]) + 1,
+                    row + 1,
                     f"this row has more cells than the table's {self.width}. If commas are both the separator and "
                     "the decimal mark, save the file with semicolons; otherwise name every column.",
                 )
+        if len(overlong):
+            detail = f"notes beyond the last named column were left out ({len(overlong):,} in all)."
+            grid.source.warn(int(overlong[0]) + 1, detail, "text_column")
+
+
+def _ends_in_notes(cells: list[str], width: int) -> bool:
+    """Whether the cells beyond the header are text, and no number can have been split at its comma to push them out."""
+    may_be_split = any(is_number(left) and right.isdigit() and "." not in left for left, right in pairwise(cells))
+    return not may_be_split and not any(map(is_number, cells[width:]))
 
 
 def _is_filler(each: Field, cells: Cells, time: TimeColumns) -> bool:
-    """Row numbers, and the empty columns that spreadsheets leave."""
+    """Row numbers, spare parts of the time, and the empty columns that spreadsheets leave."""
     if not (cells != b"").any():
         return not each.label
+    if words(each.label) in SPARE_TIMES and each.column < max(time.columns.values()):
+        return True
     leads = each.column < min(time.columns.values()) or each.label == "RECORD"
     return leads and words(each.label) in ROW_NUMBERS and bool(np.strings.isdigit(cells).all())
 

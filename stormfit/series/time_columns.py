@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 
 from stormfit.arrays import Floats, Ints, Mask
-from stormfit.series.cells import Cells, numbered, shapes_of, text_of
+from stormfit.series.cells import Cells, cells_of, numbered, shapes_of, text_of
 from stormfit.series.dataset import Clock
 from stormfit.series.grid import Grid
 from stormfit.series.labels import day_first_in, names_time, utc_offset_in, words
 from stormfit.series.numbers import Numbers, is_number
-from stormfit.series.stamps import DAY, Stamps, stamp_kind, stamped
+from stormfit.series.stamps import DAY, USGS_ZONES, Stamps, stamp_kind, stamped
 
 SECONDS = {"day": DAY, "hour": 3600, "minute": 60, "second": 1}
 PART_NAMES = {
@@ -27,6 +27,7 @@ PARTS = {name: part for part, names in PART_NAMES.items() for name in names.spli
 SPANS = {"day": "d|days?", "hour": "h|hrs?|hours?", "minute": "mins?|minutes?", "second": "s|secs?|seconds?"}
 ZONE_NAMES = {"tz", "tz cd", "timezone", "time zone", "utc offset"}
 CLOCK_NAMES = {"time", "time (hhmm)", "uhrzeit", "zeit", "heure", "hora"}
+MIDNIGHT = re.compile(r"[T ](0?0:00(:00)?|12:00(:00)? ?AM)$")
 LARGEST = {"hour": 24, "minute": 60, "second": 60}
 EXCEL_DAYS_TO_1970 = 25_569
 
@@ -45,11 +46,12 @@ class TimeColumns:
     day_first: bool | None = None
 
     @classmethod
-    def find(cls, labels: list[str], row: list[str], columns: range) -> Self | None:
-        """From the header and a row of data."""
+    def find(cls, labels: list[str], rows: list[list[str]], columns: range) -> Self | None:
+        """From the header and the first rows of data."""
+        row = rows[0]
         kinds = {column: stamp_kind(row[column]) for column in columns}
         dates = [column for column in columns if kinds[column] in ("date", "both")]
-        clocks = [column for column in columns if kinds[column] == "time"]
+        clocks = [column for column in columns if kinds[column] == "time" or _is_odd_clock(labels[column], row[column])]
         parts = {PARTS[words(labels[column])]: column for column in reversed(columns) if words(labels[column]) in PARTS}
         parts = {part: column for part, column in parts.items() if row[column].removesuffix(".0").isdigit()}
         after = {*dates, *(parts[part] for part in ("year", "month", "day") if part in parts)}
@@ -71,9 +73,10 @@ class TimeColumns:
         else:
             return None
         lead = next(iter(found.values()))
-        if kinds[lead] != "both" or re.search(r"[T ](0?0:00(:00)?|12:00(:00)? ?AM)$", row[lead]):
+        stamps = [each[lead] for each in rows if stamp_kind(each[lead]) == "both"]
+        if kinds[lead] != "both" or all(map(MIDNIGHT.search, stamps)):
             beside = [column for column in clocks if _is_clock(labels[column], abs(column - lead) == 1)]
-            if lead + 1 in numbers and words(labels[lead + 1]) in CLOCK_NAMES:
+            if lead + 1 in numbers and words(labels[lead + 1]) in CLOCK_NAMES and any(row[lead + 2 :] + row[:lead]):
                 beside.append(lead + 1)
             if beside:
                 found["clock"] = beside[0]
@@ -119,13 +122,16 @@ class TimeColumns:
             for midnight in (b" 00:00:00", b"T00:00:00", b" 0:00:00", b" 00:00", b" 0:00", b" 12:00:00 AM"):
                 text = np.strings.replace(text, midnight, b"") if text[0].endswith(midnight) else text
             clock = Stamps(source, lines, cells["clock"])
-            if stamp_kind(text_of(clock.cells[0])) or "half" in cells:
-                clock.refuse(clock.cells == b"", "is no time of day. Give every row one.")
+            if b":" in clock.cells[0] or "half" in cells:
+                wrong = clock.cells == b"" if "half" in cells else ~stamped(clock.cells)
+                clock.refuse(wrong, "is no time of day. Give every row one, written like 14:05.")
                 text = np.strings.add(np.strings.add(text, b" "), clock.cells)
             else:
                 added = _time_of_day(clock)
         elif "hour" in cells and stamp_kind(text_of(text[0])) == "date" and (np.strings.find(text, b":") < 0).all():
             added = _hours_minutes_seconds(stamps, cells)
+        if "zone" in cells and "tz cd" in words(self.label):
+            cells["zone"] = _usgs_offsets(cells["zone"])
         for role in ("half", "zone"):
             if role in cells:
                 text = np.strings.strip(np.strings.add(np.strings.add(text, b" "), cells[role]))
@@ -168,6 +174,16 @@ def from_parts(stamps: Stamps, cells: dict[str, Cells]) -> Ints:
     stamps = Stamps(stamps.source, stamps.lines, text)
     year, month, day = (_whole(stamps, cells.get(part), 1, 9999) for part in ("year", "month", "day"))
     return stamps.days(year, month, day) * DAY + _hours_minutes_seconds(stamps, cells)
+
+
+def _usgs_offsets(cells: Cells) -> Cells:
+    def written(code: str) -> str:
+        if (hours := USGS_ZONES.get(code.upper())) is None:
+            return code
+        return f"{int(hours):+03}:{round(abs(hours) % 1 * 60):02}"
+
+    codes, places = numbered(cells)
+    return cells_of([written(text_of(code)) for code in codes])[places]
 
 
 def _hours_minutes_seconds(stamps: Stamps, cells: dict[str, Cells]) -> Ints:
@@ -225,6 +241,11 @@ def _is_clock(label: str, beside_date: bool) -> bool:
     if re.search(r"duration|peak|max|min\b", words(label).replace(":min", "")):
         return False
     return beside_date or names_time(label)
+
+
+def _is_odd_clock(label: str, cell: str) -> bool:
+    """Such as `00:05 XYZ`. It is refused as a time; left out, it would make every row of a day midnight's."""
+    return words(label) in CLOCK_NAMES and bool(re.match(r"\d\d?:\d\d", cell))
 
 
 def _counts(label: str) -> bool:

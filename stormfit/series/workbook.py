@@ -55,7 +55,7 @@ def _sheets(file: Upload, wanted: str | None) -> dict[str, str]:
             raise InputError(f"{file.name} is a damaged workbook. Save it again.") from None
         check_limit(file.name, sum(entry.file_size for entry in entries), MAX_UNPACKED_BYTES, "bytes when unpacked")
     # A small file can ask for gigabytes of cells, and the parser aborts its process when memory runs out.
-    with ProcessPool(1, memory_bytes=WORKBOOK_MEMORY_BYTES) as pool:
+    with ProcessPool(1, memory_bytes=WORKBOOK_MEMORY_BYTES, preload=(sheets_as_text.__module__,)) as pool:
         (texts,) = pool.run([Call(sheets_as_text, (file.name, file.data, wanted, BOUNDARY), WORKBOOK_SECONDS)])
     if isinstance(texts, Lost):
         raise LimitError(

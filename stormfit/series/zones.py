@@ -7,7 +7,7 @@ import numpy as np
 
 from stormfit.arrays import Ints, Mask, moment
 from stormfit.series.source import Reading
-from stormfit.series.stamps import DAY
+from stormfit.series.units import DAY, HOUR
 
 
 def in_utc(reading: Reading, zone: ZoneInfo) -> Reading:
@@ -36,6 +36,13 @@ def in_utc(reading: Reading, zone: ZoneInfo) -> Reading:
             reading.source.warn(int(reading.lines[rows[0]]), detail, "clock_change")
         before[rows[later]] = after[rows[later]]
     return replace(reading, seconds=local - before, clock="utc")
+
+
+def clocks_may_go_back(local: Ints) -> Mask:
+    """The small hours of a weekend in either hemisphere's autumn."""
+    weekday = (local // DAY + 3) % 7  # 1970 began on a Thursday.
+    month = local.astype("M8[s]").astype("M8[M]").astype(np.int64) % 12 + 1
+    return (weekday >= 5) & np.isin(local % DAY // HOUR, (23, 0, 1, 2, 3)) & np.isin(month, (2, 3, 4, 9, 10, 11))
 
 
 def _offsets(local: Ints, zone: ZoneInfo) -> tuple[Ints, Ints]:

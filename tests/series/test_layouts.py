@@ -6,6 +6,7 @@ import pytest
 
 from stormfit.errors import InputError
 from stormfit.files import Upload
+from stormfit.series.rain import form_of, rain_record
 from stormfit.series.read import read_dataset
 from tests.series.support import SAMPLES, codes, contents, only, read, stamps, values
 
@@ -84,8 +85,62 @@ def test_hobo_event_columns_are_left_out():
         "1,05/13/24 12:00:00 AM,50,\n2,05/13/24 12:00:00 PM,,Logged\n"
     )
     (column,) = dataset.columns
-    assert (column.name, column.unit, stamps(column)) == ("Temp", "degF", ["2024-05-12 23:00", "2024-05-13 11:00"])
+    assert (column.name, column.unit, stamps(column)) == ("Temp", "degF", ["2024-05-12 23:00"])
     assert not dataset.warnings
+
+
+@pytest.mark.parametrize(
+    ("code", "utc"),
+    {"ChST": "04:00", "GST": "04:00", "SST": "01:00", "HDT": "23:00", "NST": "17:30", "NFT": "17:30"}.items(),
+)
+@pytest.mark.parametrize("header", [None, "datetime,tz_cd,flow\n2024-05-13 14:00,EDT,1\n"])
+def test_usgs_zones(code, utc, header):
+    text = header or sample("usgs.rdb").decode()
+    assert stamps(only(text.replace("EDT", code)))[0].endswith(utc)
+
+
+def test_a_zone_with_several_meanings_is_refused_outside_usgs_files():
+    with pytest.raises(InputError, match="line 2"):
+        read("time,tz,flow\n2024-05-13 14:00,GST,1\n")
+
+
+@pytest.mark.parametrize("change", [bytes, lambda text: text.replace(b".0\n", b"\n"), lambda text: text + b"Total,24"])
+def test_a_survey_heads_its_values_time(change):
+    column = only(change(sample("survey_rain.csv")))
+    assert (values(column), stamps(column)[-1]) == ([0, 0, 6, 12, 6, 0], "2025-03-21 00:10")
+
+
+def test_a_column_headed_time_is_a_value_beside_others_too():
+    assert contents(read("Date,Time,q\n21/03/2025 00:00,0,1\n21/03/2025 00:02,6,2\n")) == {"Time": [0, 6], "q": [1, 2]}
+
+
+@pytest.mark.parametrize(("zone", "first"), {b" GMT": "00:00", b"Z": "00:00", b" EST": "05:00"}.items())
+def test_radar_points(zone, first):
+    one, other = read(sample("radar_points.csv").replace(b" GMT", zone)).columns
+    assert (values(one), values(other)) == ([0, 1.5, 4.25, 0] * 2, [0, 0.5, 3, 0.75] * 2)
+    assert {(each.unit, each.clock, stamps(each)[0]) for each in (one, other)} == {
+        ("mm/h", "utc", f"2025-03-21 {first}")
+    }
+
+
+@pytest.mark.parametrize("odd", [b" XYZ", b"-00:05"])
+def test_a_time_of_day_that_is_not_understood_makes_no_daily_series(odd):
+    with pytest.raises(InputError, match="line 7"):
+        read(sample("radar_points.csv").replace(b" GMT", odd))
+
+
+def test_a_hobo_counter_of_tips():
+    column = only(sample("hobo_tips.csv"))
+    assert (column.unit, values(column)) == ("mm", [0, 0.4, 0.6, 0.8])
+    rain = rain_record(column.times.astype(np.int64), column.values, form_of(column.values, column.unit), "end", 300)
+    assert (rain.depths.round(9).tolist(), rain.interval, len(rain.gaps[1:-1])) == ([0.4, 0.2, 0.2], 60, 0)
+
+
+def test_notes_beyond_the_header_are_left_out_unless_a_number_may_be_split():
+    dataset = read("time,q\n2024-05-13,1,cleaned\n2024-05-14,2\n")
+    assert (contents(dataset), codes(dataset)) == ({"q": [1, 2]}, ["text_column"])
+    with pytest.raises(InputError, match="more cells"):
+        read("time,q,note\n2024-05-13,1,5,cleaned\n")
 
 
 def test_7999_is_a_gap_only_for_a_campbell_logger():

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stormfit.series.rain import looks_cumulative, rain_record
+from stormfit.series.rain import form_of, looks_cumulative, rain_record
 
 NAN = np.nan
 
@@ -75,4 +75,64 @@ def test_no_depth_is_lost_and_no_intervals_overlap(rows, stamp):
 def test_a_counter_is_told_from_depths():
     depths = np.random.default_rng(0).integers(0, 4, 200) * (np.arange(200) % 50 < 12) * 0.2
     assert looks_cumulative(np.cumsum(depths)) and not looks_cumulative(depths)
-    assert not looks_cumulative(np.repeat(np.arange(20.0), 1))
+    assert looks_cumulative(np.cumsum(wet_season(0.9))) and not looks_cumulative(wet_season(0.9))
+
+
+@pytest.mark.parametrize(
+    ("values", "unit", "form"),
+    [
+        ([0, 0.2, 0.4, 0.4, 0.8, 1], "mm", "cumulative"),
+        ([0, 0.2, 0.4, 0.6, 0.4, 0], "mm", "depth"),
+        ([0, 2, 4, 6], "mm", "depth"),
+        ([0.2, 0.2, 0.2, 0.2], None, "depth"),
+        ([0, 0.2, 0.4, 0.6], "mm/h", "intensity"),
+    ],
+)
+def test_the_form_of_a_column(values, unit, form):
+    assert form_of(np.array(values, float), unit) == form
+
+
+def wet_season(share, hours=2000):
+    random = np.random.default_rng(1)
+    return (random.gamma(1, 2, hours) + 0.1).round(1) * (random.random(hours) < share)
+
+
+def hours_unknown(kept, values, form="depth"):
+    """The hours, named by their ends, that lie in gaps inside the record."""
+    _, _, gaps = read(kept * 60, values[kept], form)
+    return {hour for start, end in gaps for hour in range(start // 60 + 1, end // 60 + 1)}
+
+
+@pytest.mark.parametrize("share", [0.05, 0.6, 0.95, 0.995])
+@pytest.mark.parametrize(
+    "lost",
+    [
+        range(500, 600),
+        range(1, 101),
+        [hour for hour in range(500, 600) if hour not in (510, 535, 570, 577)],
+        [hour for hour in range(100, 1900) if hour % 50 < 7],
+    ],
+    ids=["100 hours", "after the first row", "with stray rows", "many outages"],
+)
+def test_missing_rows_are_gaps_however_wet_the_record(share, lost):
+    assert hours_unknown(np.setdiff1d(np.arange(2000), lost), wet_season(share)) == set(lost)
+
+
+@pytest.mark.parametrize("share", [0.05, 0.6])
+def test_rows_lost_at_random_are_gaps(share):
+    lost = np.flatnonzero(np.random.default_rng(2).random(1990) < 0.3) + 5
+    unknown = hours_unknown(np.setdiff1d(np.arange(2000), lost), wet_season(share))
+    # Every second row lost, three times running, looks like a longer interval.
+    assert unknown <= set(lost) and len(unknown) > 0.95 * len(lost)
+
+
+def test_what_a_counter_gained_in_a_hole_fell_at_no_known_time():
+    kept = np.setdiff1d(np.arange(2000), range(500, 600))
+    assert hours_unknown(kept, np.cumsum(wet_season(0.6)), "cumulative") == set(range(500, 601))
+
+
+@pytest.mark.parametrize("zeros", [(), (1,), (-1, 1)])
+def test_showers_with_or_without_a_zero_beside_them_have_dry_weather_between(zeros):
+    depths = wet_season(1) * (np.arange(2000) % 97 > 90)
+    wet = np.flatnonzero(depths)
+    assert not hours_unknown(np.unique([wet + shift for shift in (0, *zeros)]), depths)

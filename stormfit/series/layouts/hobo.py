@@ -3,6 +3,8 @@
 import re
 from dataclasses import replace
 
+import numpy as np
+
 from stormfit.series.grid import Grid
 from stormfit.series.header import find_tables
 from stormfit.series.source import Reading, Source
@@ -10,7 +12,7 @@ from stormfit.series.table import Field
 
 TITLE = re.compile(r'"?Plot Title: *([^"\n]*)')
 SERIAL = re.compile(r" *\((?:LGR|SEN) S/N.*")
-EVENTS = re.compile(r"Coupler|Host Connect|Stopped|End Of File|Bad Batt|Good Batt|Button")
+EVENTS = re.compile(r"Coupler|Host Connect|Started|Stopped|End Of File|Bad Batt|Good Batt|Button")
 
 
 def recognises(source: Source) -> bool:
@@ -22,9 +24,18 @@ def read(source: Source) -> list[Reading]:
     site = title[1].strip(",;\t ") or None if title else None
     readings = []
     for table in find_tables(Grid(source), site):
-        fields = [_field(each) for each in table.fields if not EVENTS.match(each.label)]
-        readings += replace(table, fields=fields).read()
-    return readings
+        fields = [_field(each) for each in table.fields if each.label and not EVENTS.match(each.label)]
+        # HOBOware writes the logger's details beside the table, in columns without names.
+        readings += replace(table, fields=fields, width=None).read()
+    return [_logged(each) for each in readings]
+
+
+def _logged(reading: Reading) -> Reading:
+    """A row is written for each logger event and each channel's reading, so an empty cell is no gap in its channel."""
+    rows = ~np.isnan(reading.values)
+    if not rows.any():
+        return reading
+    return replace(reading, lines=reading.lines[rows], seconds=reading.seconds[rows], values=reading.values[rows])
 
 
 def _field(field: Field) -> Field:

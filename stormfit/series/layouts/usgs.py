@@ -40,7 +40,7 @@ def read(source: Source) -> list[Reading]:
         if "datetime" not in names:
             raise source.error(header + 1, "this USGS file has no `datetime` column. Ask for daily or unit values.")
         roles = {"stamp": "datetime", "zone": "tz_cd"}
-        time = TimeColumns({role: names.index(name) for role, name in roles.items() if name in names})
+        time = TimeColumns({role: names.index(name) for role, name in roles.items() if name in names}, "tz_cd")
         fields = [
             _field(column, name, descriptions)
             for column, name in enumerate(names)
