@@ -1,6 +1,7 @@
 """Celery, as a doorbell. What there is to do stands in the database, so a message says only "look"."""
 
 import logging
+from urllib.parse import parse_qsl, urlencode
 
 from celery import Celery
 from kombu.exceptions import OperationalError
@@ -30,12 +31,20 @@ def make_celery(settings: Settings) -> Celery:
         worker_prefetch_multiplier=0,
     )
     if settings.broker_url:
-        celery.conf.broker_url = settings.broker_url
+        celery.conf.broker_url = _verifying(settings.broker_url)
         celery.conf.broker_transport_options = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5}
     else:
         celery.conf.update(broker_url="sqlite://embedded", broker_transport="app.embedded:Transport")
         celery.conf.broker_transport_options = {"max_retries": 0, "path": str(settings.data_folder() / "broker.db")}
     return celery
+
+
+def _verifying(url: str) -> str:
+    """Left to itself, Kombu checks no certificate. What the address itself says comes first."""
+    if not url.startswith("rediss:"):
+        return url
+    base, _, query = url.partition("?")
+    return f"{base}?{urlencode({'ssl_cert_reqs': 'required', 'ssl_check_hostname': 'true'} | dict(parse_qsl(query)))}"
 
 
 def ring(celery: Celery, task: str, queue: str = JOBS_QUEUE) -> None:

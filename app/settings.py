@@ -1,6 +1,7 @@
 """Settings, read from environment variables that start with STORMFIT_."""
 
 import json
+import os
 import tempfile
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -48,12 +49,19 @@ class Settings(BaseSettings):
     def data_folder(self) -> Path:
         """Made if it is not there."""
         try:
-            self.data.mkdir(parents=True, exist_ok=True)
+            self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=self.data).close()
         except OSError as error:
             detail = f"Cannot write in the data folder {self.data}: {error.strerror}. Choose another with --data."
             raise InputError(detail, "invalid_setting") from None
         return self.data.resolve()
+
+    def sqlite_file(self) -> Path | None:
+        """None for PostgreSQL."""
+        if self.database_url is None:
+            return self.data.resolve() / "stormfit.db"
+        scheme, _, path = self.database_url.partition(":///")
+        return Path(path.partition("?")[0]).resolve() if scheme == "sqlite" else None
 
     def environment(self) -> dict[str, str]:
         """The variables that give another process these settings."""
@@ -61,6 +69,11 @@ class Settings(BaseSettings):
             PREFIX + name.upper(): ",".join(value) if isinstance(value, list) else str(value)
             for name, value in json.loads(self.model_dump_json(exclude_none=True)).items()
         }
+
+
+def keep_files_private() -> None:
+    """What this process and its children write from now on can be read by its user only."""
+    os.umask(0o077)
 
 
 def load_settings(**options: Any) -> Settings:

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
@@ -11,6 +11,7 @@ from app.api import datasets, jobs, models, monitoring, predictors, problems, pu
 from app.api.caching import Tagging
 from app.api.context import Service
 from app.api.guard import LARGEST_JSON_MB, Guard
+from app.api.queries import check_names
 from app.api.results import results_router
 from app.dashboard.mount import mount_dashboard
 from stormfit import __version__
@@ -28,6 +29,7 @@ def create_app(service: Service) -> FastAPI:
         title="Stormfit",
         summary="Calibrates EPA SWMM models, and trains rainfall-runoff models.",
         version=__version__,
+        dependencies=[Depends(check_names)],
         redoc_url=None,
         redirect_slashes=False,
         swagger_ui_parameters={"validatorUrl": None},

@@ -53,7 +53,7 @@ def read_dataset_series(
         never_changes(request, records.find(db, datasets, id)["id"])
         dataset = Dataset.from_bytes(uploads.load(db, datasets, id).files[0].data)
     columns = dataset.columns if column is None else [dataset.column(column)]
-    shown = ((each, view.indices(each.times, each.values)) for each in columns)
+    shown = [(each, view.indices(each.times, each.values, 0 if each.clock == "utc" else None)) for each in columns]
     blocks = (ArrayBlock(c.times[at], (c.name, c.values[at], c.unit), utc=c.clock == "utc") for c, at in shown)
     return answer(RowTable.of_arrays(list(DatasetRow.model_fields), blocks), format)
 

@@ -1,3 +1,4 @@
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Header, Query, Response
@@ -11,11 +12,13 @@ from app.api.tabular import From, To
 from app.store import jobs, records
 from app.store import tables as t
 from stormfit.api.resources import CalibrationRequest, Job, JobRequest, Kind, Page, Status
+from stormfit.api.view import View
 from stormfit.calibration.spec import CalibrationSpec
 from stormfit.planning.plan import Proposal
 from stormfit.series.options import ReadOptions
 
 LONGEST_WAIT_SECONDS = 3600
+YEAR_3000 = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
 IdempotencyKey = Annotated[
     str | None, Header(min_length=1, max_length=200, description="The same key and request again give the same job.")
 ]
@@ -77,13 +80,15 @@ def list_jobs(
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Any:
-    """`from` and `to` filter by the time of submission."""
+    """`from` and `to` filter by the time of submission, in UTC unless they have an offset."""
     column = t.jobs.c
     filters: list[Any] = [column[field].in_(values) for field, values in (("status", status), ("kind", kind)) if values]
     filters += [
         column[field] == value for field, value in (("name", name), ("model", model), ("dataset", dataset)) if value
     ]
-    filters += ([column.created_at >= start] if start else []) + ([column.created_at <= end] if end else [])
+    if start or end:
+        first, last = (datetime.fromtimestamp(min(max(each, 0), YEAR_3000), UTC) for each in View(start, end).period(0))
+        filters.append(column.created_at.between(first, last))
     for key, has_value, value in (each.partition("=") for each in label):
         labelled = select(t.labels.c.job).filter_by(name=key, **({"value": value} if has_value else {}))
         filters.append(column.id.in_(labelled))

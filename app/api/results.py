@@ -1,5 +1,7 @@
 """What can be read of a job: the same below its id and below a name that it is published under."""
 
+import contextlib
+import json
 from collections.abc import Callable
 from pathlib import PurePath
 from typing import Annotated, Any
@@ -7,9 +9,11 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
+from sqlalchemy import Connection
 
 from app.api.caching import never_changes
 from app.api.context import Service, ServiceDep
+from app.api.queries import check_values
 from app.api.slow import slow
 from app.api.tabular import Format, ViewDep, answer, rows_of
 from app.errors import NotFound
@@ -62,8 +66,10 @@ def results_router(prefix: str, tag: str, job_id: Callable[..., Any]) -> APIRout
         metric: Only = None,
         format: Format = "json",
     ) -> Response:
+        filters = _given(gauge=gauge, event=event, use=use, stage=stage, metric=metric)
         with service.database.read() as db:
-            rows = outcomes.metrics(db, job.id, gauge=gauge, event=event, use=use, stage=stage, metric=metric)
+            if not (rows := outcomes.metrics(db, job.id, **filters)):
+                check_values(filters, _present_values(db, job))
         return answer(RowTable.of_rows(outcomes.METRIC_COLUMNS, rows), format)
 
     @router.get("/series", **rows_of(SeriesRow))
@@ -76,10 +82,19 @@ def results_router(prefix: str, tag: str, job_id: Callable[..., Any]) -> APIRout
         format: Format = "json",
     ) -> Response:
         with service.database.read() as db:
-            stored = outcomes.series(db, job.id, gauge=gauge, name=series)
-        shown = ((each, view.indices(each.times, each.values)) for each in stored)
-        blocks = (ArrayBlock(s.times[at], (s.gauge, s.name, s.values[at], s.unit)) for s, at in shown)
-        return answer(RowTable.of_arrays(list(SeriesRow.model_fields), blocks), format)
+            stored = outcomes.list_series(db, job.id)
+            name = outcomes.main_model([each.name for each in stored]) if series == outcomes.AFTER else series
+            if not (chosen := [each for each in stored if gauge in (None, each.gauge) and name in (None, each.name)]):
+                check_values(_given(gauge=gauge, series=series), _present_values(db, job))
+            start, end = view.period(_utc_offset(db, job.id) if view.is_zoned else None)
+
+        def block(number: int) -> ArrayBlock:
+            with service.database.read() as db:
+                each = outcomes.series(db, job.id, number)
+            at = view.within(each.times, each.values, start, end)
+            return ArrayBlock(each.times[at], (each.gauge, series or each.name, each.values[at], each.unit))
+
+        return answer(RowTable.of_arrays(list(SeriesRow.model_fields), (block(each.number) for each in chosen)), format)
 
     @router.get("/trials", **rows_of(TrialRow))
     def read_trials(
@@ -112,6 +127,30 @@ def results_router(prefix: str, tag: str, job_id: Callable[..., Any]) -> APIRout
         return HTMLResponse(service.offload("report", outcome), headers={"Content-Security-Policy": REPORT_POLICY})
 
     return router
+
+
+def _given(**filters: str | None) -> dict[str, str]:
+    return {name: value for name, value in filters.items() if value is not None}
+
+
+def _present_values(db: Connection, job: Job) -> dict[str, set[str]]:
+    rows, stored = outcomes.metrics(db, job.id), outcomes.list_series(db, job.id)
+    present = {name: {row._mapping[name] for row in rows} - {None} for name in outcomes.METRIC_COLUMNS}
+    present["gauge"] |= {each.gauge for each in stored}
+    return present | {"series": {each.name for each in stored}}
+
+
+def _utc_offset(db: Connection, id: str) -> float | None:
+    """The hours by which the clock of a job's series is ahead of UTC, where that is known."""
+    job, result = jobs.get(db, id), json.loads(outcomes.result_json(db, id))
+    if job.kind == "comparison":  # Its times are those of the first job, which may have been deleted.
+        with contextlib.suppress(NotFound):
+            return _utc_offset(db, result["models"][0]["job"])
+    offset: float | None = result["spec"].get("utc_offset")
+    if offset is None and job.kind == "training" and job.dataset:  # A zoned record is learned in UTC.
+        clocks = {each["name"]: each["clock"] for each in records.find(db, t.datasets, job.dataset)["columns"]}
+        return 0 if clocks.get(result["flow"]) == "utc" or set(clocks.values()) == {"utc"} else None
+    return offset
 
 
 def _file_of(media_type: str) -> dict[str, Any]:

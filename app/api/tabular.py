@@ -1,8 +1,7 @@
 """Rows as JSON or CSV, and the query parameters that choose them."""
 
-import math
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Query
@@ -12,17 +11,19 @@ from pydantic import BaseModel, BeforeValidator, WithJsonSchema
 from stormfit.api.rows import RowTable
 from stormfit.api.view import View
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1)
 MEDIA_TYPES = {"json": "application/json", "csv": "text/csv", "columns": "application/x-ndjson"}
 
 
 def _instant(text: str) -> datetime:
+    """Milliseconds have no zone here: they count on the rows' own clock, as a chart of those rows does."""
     try:
         if re.fullmatch(r"-?\d+", text):
             return EPOCH + timedelta(milliseconds=int(text))
+        day, *time = re.split("[Tt ]", text, maxsplit=1)
         # The plus of an offset arrives as a space unless it was escaped.
-        moment = datetime.fromisoformat(re.sub(r"(?<=:\d\d)((?:\.\d+)?) (?=\d\d:?\d\d$)", r"\1+", text))
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        clock = re.sub(r" +\+?", "+", time[0].strip()).replace("+-", "-") if time else "00:00"
+        return datetime.fromisoformat(f"{date.fromisoformat(day)}T{clock}")
     except (ValueError, OverflowError):
         raise ValueError("give an ISO 8601 time, such as 2024-05-13T14:00:00, or milliseconds since 1970") from None
 
@@ -37,7 +38,7 @@ Format = Annotated[Literal["json", "csv", "columns"], Query(description="`column
 
 
 async def _view(start: From = None, end: To = None, max_points: MaxPoints = None) -> View:
-    return View(start.timestamp() if start else -math.inf, end.timestamp() if end else math.inf, max_points)
+    return View(start, end, max_points)
 
 
 ViewDep = Annotated[View, Depends(_view)]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.options import Data
+from stormfit.errors import InputError
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -22,7 +23,7 @@ def create(
     """Print a new key. From the first key on, every request needs one."""
     from app.store import keys
 
-    with _transaction(data) as db:
+    with _transaction(data, may_create=True) as db:
         id, key = keys.create(db, name, read_only)
     print(f"Key {id} is shown only this once:", file=sys.stderr)
     print(key)
@@ -48,11 +49,19 @@ def revoke(id: Annotated[str, typer.Argument(help="As `stormfit keys list` shows
         keys.revoke(db, id)
 
 
-def _transaction(data: Path | None) -> "AbstractContextManager[Connection]":
-    from app.settings import load_settings
+def _transaction(data: Path | None, may_create: bool = False) -> "AbstractContextManager[Connection]":
+    """In the wrong folder, a new database would hold keys that the service never sees."""
+    from app.settings import keep_files_private, load_settings
     from app.store.database import Database
     from app.store.migrate import migrate
 
-    database = Database(load_settings(data=data))
+    keep_files_private()
+    settings = load_settings(data=data)
+    if (file := settings.sqlite_file()) and not file.exists():
+        remedy = "For a service that has run before, give its folder with --data, or its STORMFIT_DATABASE_URL."
+        if not may_create:
+            raise InputError(f"There is no database {file}. {remedy}", "no_database")
+        print(f"Making a new database, {file}. {remedy}", file=sys.stderr)
+    database = Database(settings)
     migrate(database)
     return database.write()

@@ -21,9 +21,10 @@ def serve(
     from app.api.offload import Offload
     from app.logs import configure_logs
     from app.scratch import clear_abandoned, scratch_folder
-    from app.settings import load_settings
+    from app.settings import keep_files_private, load_settings
     from app.supervisor import Supervisor
 
+    keep_files_private()
     settings = load_settings(data=data, processes=processes)
     configure_logs(settings)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -12,8 +12,9 @@ def worker(
     check: Annotated[bool, typer.Option("--check", help="Start none; fail unless one is alive on this host.")] = False,
 ) -> None:
     """Run a worker, for STORMFIT_DATABASE_URL and STORMFIT_BROKER_URL."""
-    from app.settings import load_settings
+    from app.settings import keep_files_private, load_settings
 
+    keep_files_private()
     settings = load_settings(data=data, processes=processes)
     if check:
         from app.store.database import Database

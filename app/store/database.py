@@ -1,6 +1,7 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import secrets
+import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -13,6 +14,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from app.settings import Settings
+from stormfit.errors import StormfitError
 
 # What a database that is down, restarting or overloaded raises.
 OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
@@ -29,6 +31,9 @@ class Database:
         else:
             url = URL.create("sqlite", database=str(settings.data_folder() / "stormfit.db"))
         self.is_sqlite = url.get_backend_name() == "sqlite"
+        if self.is_sqlite and sqlite3.sqlite_version_info < (3, 35):  # For RETURNING.
+            detail = f"This Python has SQLite {sqlite3.sqlite_version}, and Stormfit needs 3.35 or later. "
+            raise StormfitError(detail + "Use a newer Python, or PostgreSQL.", "old_sqlite")
         self.engine = create_engine(
             url if self.is_sqlite else url.set(drivername="postgresql+psycopg"),
             connect_args={"timeout": 60, "isolation_level": None} if self.is_sqlite else POSTGRESQL_OPTIONS,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, Row, func, insert, select
 
 from app.errors import Conflict
 from app.store import arrays, records
@@ -20,6 +20,7 @@ from stormfit.work import MetricRow, Outcome, Series, Trial
 # Raise this when a stored result no longer fits the result classes, and rewrite the old ones in a migration.
 FORMAT = 1
 PREDICTOR = "predictor.npz"
+AFTER, GIVEN = "after", ("observed", "rain")
 METRIC_COLUMNS = tuple(MetricRow.model_fields)
 
 
@@ -34,15 +35,22 @@ def save(db: Connection, job: str, request: JobRequest, outcome: Outcome[Any]) -
     records.put_files(db, getattr(result, "predictor", job), files)
     body = result.model_dump_json()
     db.execute(insert(t.results), {"job": job, "format": FORMAT, "version": __version__, "body": body})
-    if outcome.metrics:
-        rows = [
-            vars(row) | {"job": job, "number": n, "value": _finite(row.value)} for n, row in enumerate(outcome.metrics)
-        ]
+    numbered = list(enumerate(outcome.metrics))
+    if (main := main_model([row.stage for row in outcome.metrics])) != AFTER:
+        after = {"stage": AFTER} | ({"use": "validation"} if request.kind == "comparison" else {})
+        numbered += [(-1 - n, row.model_copy(update=after)) for n, row in numbered if row.stage == main]
+    rows = [vars(row) | {"job": job, "number": n, "value": _finite(row.value)} for n, row in numbered]
+    if rows:
         db.execute(insert(t.metrics), rows)
     for number, each in enumerate(outcome.series):
         row = {"job": job, "number": number, "gauge": each.gauge, "name": each.name, "unit": each.unit}
         row |= {"times": arrays.pack_times(each.times), "data": arrays.pack(each.values, "<f8")}
         db.execute(insert(t.series), row)
+
+
+def main_model(names: Sequence[str]) -> str | None:
+    """Which of a job's stages or series answers to `after`, the name that dashboards ask for."""
+    return next((name for name in (AFTER, "best", "predicted", *names) if name in names and name not in GIVEN), None)
 
 
 def add_trials(db: Connection, job: str, trials: Sequence[Trial]) -> None:
@@ -68,9 +76,9 @@ def result_json(db: Connection, job: str) -> str:
     return str(row.body)
 
 
-def metrics(db: Connection, job: str, **equal: str | None) -> Sequence[Sequence[Any]]:
-    query = select(*t.metrics.c[METRIC_COLUMNS]).filter_by(job=job, **_given(equal))
-    return db.execute(query.order_by(t.metrics.c.number)).all()
+def metrics(db: Connection, job: str, **equal: str) -> Sequence[Row[Any]]:
+    query = select(*t.metrics.c[METRIC_COLUMNS]).filter_by(job=job, **equal).order_by(func.abs(t.metrics.c.number))
+    return db.execute(query if "stage" in equal else query.where(t.metrics.c.number >= 0)).all()
 
 
 def trials(db: Connection, job: str, after: int | None = None, limit: int | None = None) -> list[Trial]:
@@ -80,23 +88,21 @@ def trials(db: Connection, job: str, after: int | None = None, limit: int | None
     return [Trial(**row) for row in db.execute(query.order_by(t.trials.c.number).limit(limit)).mappings()]
 
 
-def series(db: Connection, job: str, **equal: str | None) -> list[Series]:
-    rows = db.execute(select(t.series).filter_by(job=job, **_given(equal)).order_by(t.series.c.number))
-    return [
-        Series(r.gauge, r.name, r.unit, arrays.unpack_times(r.times).view("M8[s]"), arrays.unpack(r.data, "<f8"))
-        for r in rows
-    ]
+def list_series(db: Connection, job: str) -> Sequence[Row[Any]]:
+    return db.execute(select(*t.series.c["number", "gauge", "name"]).filter_by(job=job).order_by("number")).all()
 
 
-def _given(filters: dict[str, str | None]) -> dict[str, str]:
-    return {name: value for name, value in filters.items() if value is not None}
+def series(db: Connection, job: str, number: int) -> Series:
+    row = db.execute(select(t.series).filter_by(job=job, number=number)).one()
+    times = arrays.unpack_times(row.times).view("M8[s]")
+    return Series(row.gauge, row.name, row.unit, times, arrays.unpack(row.data, "<f8"))
 
 
 def load(db: Connection, job: str) -> Outcome[Any]:
     return Outcome(
         JOB_RESULT.validate_json(result_json(db, job)),
-        [MetricRow(**dict(zip(METRIC_COLUMNS, row, strict=True))) for row in metrics(db, job)],
-        series(db, job),
+        [MetricRow(**row._mapping) for row in metrics(db, job)],
+        [series(db, job, each.number) for each in list_series(db, job)],
         {file.name: file.data for file in records.get_files(db, job)},
         trials(db, job),
     )

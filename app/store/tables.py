@@ -20,7 +20,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData(
     naming_convention={
@@ -145,6 +145,7 @@ results = Table(
     Column("body", String, nullable=False),
 )
 
+# Rows with a negative number repeat those of the job's main model under the stage `after`.
 metrics = Table(
     "metrics",
     metadata,

@@ -74,7 +74,7 @@ def test_rows_are_typed_frames(calibration):
     metrics = calibration.metrics(metric="nse", use="validation", stage="after")
     assert metrics[metrics.event.isna()].value.iloc[0] == calibration.result().scores["validation"].after.nse
     assert len(calibration.trials()) == calibration.result().runs.full
-    assert list(calibration.series(series="none").columns) == ["time", "gauge", "series", "value", "unit"]
+    assert list(calibration.series(start="2100-01-01").columns) == ["time", "gauge", "series", "value", "unit"]
 
 
 def test_a_frame_comes_back_as_it_was_sent(client):

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.service.api import Api
+from tests.service.api import Api, run_every_kind
 from tests.service.programs import PostgreSQL, Redis, find_program
 
 collect_ignore_glob = ["*"] if sys.platform == "win32" else []
@@ -35,6 +35,11 @@ def api(tmp_path_factory):
     with Api(tmp_path_factory.mktemp("api"), processes=2, cors_origins="https://grafana.example.org") as api:
         yield api.ready()
         assert not api.log(level="error")
+
+
+@pytest.fixture(scope="session")
+def jobs(api):
+    return run_every_kind(api)
 
 
 @pytest.fixture(scope="session")

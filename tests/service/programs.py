@@ -106,14 +106,15 @@ def find_program(name):
 
 
 class Redis:
-    def __init__(self):
-        self.port = free_port()
+    def __init__(self, *options):
+        self.port, self.options = free_port(), options
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.start()
 
     def start(self):
         """Always empty: nothing is saved."""
         options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", "", "--dbfilename", "none.rdb"]
+        options += self.options
         self.process = subprocess.Popen([find_program("redis-server"), *options], stdout=subprocess.DEVNULL)
         until(self._answers, "Redis")
 

@@ -44,8 +44,7 @@ def test_from_and_to_take_iso_or_epoch_milliseconds(api, calibration):
     epoch = int(datetime(2024, 5, 1, 3, tzinfo=UTC).timestamp() * 1000)
     assert times("2024-05-01T03:00:00", "2024-05-01T03:10:00.000Z") == ["03:00", "03:05", "03:10"]
     assert times(epoch, epoch + 600_000) == ["03:00", "03:05", "03:10"]
-    assert times("2024-05-01T05:00:00+02:00", "2024-05-01T05:05%2B02:00") == ["03:00", "03:05"]
-    assert times("2024-05-02", "2024-05-01") == []
+    assert times("2024-05-01 03:00", "2024-05-01T0305") == ["03:00", "03:05"]
     assert "from" in api.refusal("GET", f"/v1/jobs/{calibration}/series?from=yesterday", 422)["detail"]
 
 

@@ -7,8 +7,12 @@ import sqlite3
 import subprocess
 from contextlib import closing
 from pathlib import Path
+from typing import get_args
+
+import pytest
 
 from app.settings import PREFIX, Settings
+from stormfit.api.resources import Kind
 from tests.service.api import Api
 from tests.service.conftest import need
 from tests.service.programs import until
@@ -49,14 +53,16 @@ def test_every_setting_and_metric_is_in_the_manual(api):
     assert set(re.findall(r"`(stormfit_\w+)`", page("operations.md"))) == metrics
 
 
-def test_the_dashboards_addresses_and_query_give_rows(api, calibration):
-    api.call("PUT", "/v1/published/north-trunk", json={"job": calibration})
+@pytest.mark.parametrize("kind", get_args(Kind))
+def test_the_dashboards_addresses_and_query_give_rows_for_every_kind_of_job(api, jobs, kind):
+    api.call("PUT", "/v1/published/north-trunk", json={"job": jobs[kind]})
     addresses = re.findall(r"[`g](/v1/[^`\"]+)[`\"]", page("dashboards.md"))
     assert len(addresses) == 6
     for address in addresses:
-        assert len(api.call("GET", address.replace("${__from}", "0").replace("${__to}", str(2**42))).text) > 40
+        answer = api.call("GET", address.replace("${__from}", "0").replace("${__to}", str(2**42)))
+        assert len(answer.text) > 40 or ("trials" in address and kind in ("simulation", "comparison")), address
     with closing(sqlite3.connect(api.data / "stormfit.db")) as db:
-        assert ("north-trunk", "outlet") in [row[:2] for row in db.execute(*blocks("dashboards.md", "sql"))]
+        assert [row[:2] for row in db.execute(*blocks("dashboards.md", "sql"))].count(("north-trunk", "outlet")) == 1
 
 
 def test_the_demo_calibrates_the_example_and_says_where_its_report_is(tmp_path):

@@ -7,7 +7,6 @@ from contextlib import closing
 import pytest
 
 from tests.service import catchment
-from tests.service.api import run_every_kind
 
 ENDLESS = {"step": catchment.SLOW, "method": {"name": "grnn", "samples": 4096}, "max_runs": 5000}
 
@@ -61,8 +60,8 @@ def test_a_training_is_checked_at_submission(api, training):
     assert "level" in api.refusal("POST", "/v1/jobs", 422, json=training | {"flow": "level"})["detail"]
 
 
-def test_a_comparison_scores_swmm_beside_a_learned_model(api):
-    calibration, training, comparison = map(run_every_kind(api).get, ("calibration", "training", "comparison"))
+def test_a_comparison_scores_swmm_beside_a_learned_model(api, jobs):
+    calibration, training, comparison = map(jobs.get, ("calibration", "training", "comparison"))
     assert [model["job"] for model in api.get(f"/v1/jobs/{comparison}/result")["models"]] == [calibration, training]
     assert len({row["stage"] for row in api.get(f"/v1/jobs/{comparison}/metrics", metric="nse")}) >= 2
 

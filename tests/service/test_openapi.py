@@ -14,17 +14,10 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from tests.service.api import run_every_kind
-
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 8))
 
 schemathesis.openapi.format("date-time-local", st.datetimes().map(datetime.isoformat))
-
-
-@pytest.fixture(scope="module")
-def jobs(api):
-    return run_every_kind(api)
 
 
 @pytest.fixture(scope="module")

@@ -30,6 +30,8 @@ def test_a_release_s_database_still_opens(tmp_path, version):
         api.ready()
         for path, then in answers.items():
             assert_still_holds(then, api.call("GET", path).json(), path)
+        for job in api.get("/v1/jobs", status="succeeded")["items"]:
+            assert api.get(f"/v1/jobs/{job['id']}/metrics", stage="after", use="validation", metric="nse"), job["kind"]
         (unfinished,) = api.get("/v1/jobs", name="unfinished")["items"]
         assert len(api.get(f"/v1/jobs/{api.end(unfinished['id'])['id']}/trials")) == 24
         # A report reads the stored result into today's classes.
