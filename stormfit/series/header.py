@@ -125,7 +125,7 @@ def _header(above: list[list[str]], column: int) -> tuple[list[str], list[str], 
     """The row of names, the row of units under it and the row over it. Each may be empty."""
     rows = [cells for cells in above if _others(cells, column) and not re.fullmatch(r"[-=_ ]*", "".join(cells))][-4:]
     if rows and rows[-1][0].startswith("#") and not any(map(names_time, rows[-1])):
-        plain = [cells for cells in rows if not cells[0].startswith("#")]
+        plain = [cells for cells in rows if not cells[0].startswith("#") or any(map(names_time, cells[1:]))]
         rows = plain if plain or len(rows[-1][0]) > 1 else rows
     units: list[str] = []
     if len(rows) > 1 and _are_units(rows[-1], rows[-2], column):

@@ -143,7 +143,11 @@ def _is_filler(each: Field, cells: Cells, time: TimeColumns) -> bool:
     if words(each.label) in SPARE_TIMES and each.column < max(time.columns.values()):
         return True
     leads = each.column < min(time.columns.values()) or each.label == "RECORD"
-    return leads and words(each.label) in ROW_NUMBERS and bool(np.strings.isdigit(cells).all())
+    return (
+        leads
+        and words(each.label) in ROW_NUMBERS
+        and bool(np.strings.isdigit(np.strings.replace(cells, b".0", b"")).all())
+    )
 
 
 def _unit_from_cells(each: Field, cells: Cells) -> tuple[Field, Cells]:

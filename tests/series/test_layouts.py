@@ -129,8 +129,11 @@ def test_a_time_of_day_that_is_not_understood_makes_no_daily_series(odd):
         read(sample("radar_points.csv").replace(b" GMT", odd))
 
 
-def test_a_hobo_counter_of_tips():
-    column = only(sample("hobo_tips.csv"))
+@pytest.mark.parametrize(
+    ("old", "new"), [(b"", b""), (b'"Plot', b'sep=,\n"Plot'), (b"\n1,", b"\n# Exported\n1,"), (b",03/2", b".0,03/2")]
+)
+def test_a_hobo_counter_of_tips(old, new):
+    column = only(sample("hobo_tips.csv").replace(old, new))
     assert (column.unit, values(column)) == ("mm", [0, 0.4, 0.6, 0.8])
     rain = rain_record(column.times.astype(np.int64), column.values, form_of(column.values, column.unit), "end", 300)
     assert (rain.depths.round(9).tolist(), rain.interval, len(rain.gaps[1:-1])) == ([0.4, 0.2, 0.2], 60, 0)

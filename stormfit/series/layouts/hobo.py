@@ -10,17 +10,18 @@ from stormfit.series.header import find_tables
 from stormfit.series.source import Reading, Source
 from stormfit.series.table import Field
 
+HEADER_ROWS = 20
 TITLE = re.compile(r'"?Plot Title: *([^"\n]*)')
 SERIAL = re.compile(r" *\((?:LGR|SEN) S/N.*")
 EVENTS = re.compile(r"Coupler|Host Connect|Started|Stopped|End Of File|Bad Batt|Good Batt|Button")
 
 
 def recognises(source: Source) -> bool:
-    return bool(TITLE.match(source.text)) or "(LGR S/N" in source.head[0]
+    return any(TITLE.match(line) or "(LGR S/N" in line for line in source.head[:HEADER_ROWS])
 
 
 def read(source: Source) -> list[Reading]:
-    title = TITLE.match(source.head[0][:200])
+    title = next(filter(None, (TITLE.match(line[:200]) for line in source.head[:HEADER_ROWS])), None)
     site = title[1].strip(",;\t ") or None if title else None
     readings = []
     for table in find_tables(Grid(source), site):
