@@ -1,8 +1,14 @@
-"""How long observation files take to read: python benchmarks/readers.py [ROWS]. The files are made up."""
+"""How long observation files take to read: python benchmarks/readers.py [ROWS]. The files are made up.
 
+Beside each is pandas, told the separator and the date format and checking nothing, where it can read the file so.
+"""
+
+import io
 import sys
 import time
-from collections.abc import Iterator
+import timeit
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,6 +16,12 @@ import pandas as pd
 from stormfit.files import Upload
 from stormfit.series.options import ReadOptions
 from stormfit.series.read import read_dataset
+
+FOR_PANDAS: dict[str, dict[str, str]] = {
+    "tidy, ISO dates": {"date_format": "%Y-%m-%dT%H:%M:%S"},
+    "semicolons, decimal commas": {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y %H:%M"},
+    "quoted, 12-hour clock": {"date_format": "%m/%d/%y %I:%M %p"},
+}
 
 
 def record(rows: int) -> pd.DataFrame:
@@ -33,17 +45,22 @@ def files(rows: int) -> Iterator[tuple[str, int, str, ReadOptions]]:
     yield "daylight saving", rows, table.assign(time=local).to_csv(index=False), ReadOptions(time_zone="Europe/London")
 
 
+def with_pandas(data: bytes, date_format: str, sep: str = ",", decimal: str = ".") -> object:
+    return pd.to_datetime(pd.read_csv(io.BytesIO(data), sep=sep, decimal=decimal)["time"], format=date_format)
+
+
+def milliseconds(read: Callable[[], object]) -> str:
+    return f"{1000 * min(timeit.repeat(read, timer=time.process_time, number=1, repeat=3)):.1f}"
+
+
 def main(rows: int) -> None:
-    print(f"{'File':<28}{'Rows':>11}{'Wall, ms':>10}{'CPU, ms':>10}   (best of 3)")
+    print(f"{'File':<28}{'Rows':>11}{'Stormfit':>10}{'pandas':>10}   (CPU ms, best of 3)")
     for name, count, text, options in files(rows):
-        upload, timings = Upload(text.encode(), "observed.csv"), []
-        for _ in range(3):
-            wall, cpu = time.perf_counter(), time.process_time()
-            dataset = read_dataset([upload], options)
-            timings.append((time.perf_counter() - wall, time.process_time() - cpu))
-        assert sum(len(column.times) for column in dataset.columns) == count
-        wall, cpu = np.min(timings, axis=0) * 1000
-        print(f"{name:<28}{count:>11,}{wall:>10.1f}{cpu:>10.1f}", flush=True)
+        upload = Upload(text.encode(), "observed.csv")
+        assert sum(len(column.times) for column in read_dataset([upload], options).columns) == count
+        ours = milliseconds(partial(read_dataset, [upload], options))
+        theirs = milliseconds(partial(with_pandas, upload.data, **FOR_PANDAS[name])) if name in FOR_PANDAS else "-"
+        print(f"{name:<28}{count:>11,}{ours:>10}{theirs:>10}", flush=True)
 
 
 if __name__ == "__main__":

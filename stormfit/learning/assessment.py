@@ -14,8 +14,8 @@ from stormfit.learning.result import Baselines, ClusterResult, ScoreSets, Span, 
 from stormfit.learning.spec import NamedPeriod, TrainingSpec
 from stormfit.learning.split import Split, rows_within
 from stormfit.learning.steps import DAY
-from stormfit.series.events import find_storms
 from stormfit.series.metrics import Scores, score
+from stormfit.series.storms import find_storms
 from stormfit.work import Series
 
 MOST_STORMS = 1000

@@ -12,9 +12,9 @@ TIME_WORD = re.compile(
 DATE_PATTERN = re.compile(r"\b(?:(d)d?[-/.]m{1,3}|mm?[-/.]dd?)[-/.]yy|\byyyy[-/.]mm|\bhh?:mm", re.IGNORECASE)
 UTC = re.compile(r"\b(?:utc|gmt)\b(?: ?([-+])(\d\d?)(?::?(\d\d))?)?")
 BRACKETED = re.compile(r"[ /]*[(\[]([^()\[\]]*)[)\]]")
-# As the end of a name these are more often something else: flow_in, pipe_c, MH_L.
-DOUBTFUL = {"m", "in", "c", "f", "l", "ls", "ac", "ha", "cf", "mg", "ml", "mod", "gal", "m2", "m3"}
-DOUBTFUL |= {"meter", "meters", "foot", "mad", "mnn", "mws", "mwc", "inad", "lt", "lit", "cum", "'", '"'}
+# These spell units, but at the end of a name they are more often something else: flow_in, MH_L, Flow meter.
+AMBIGUOUS_ENDINGS = {"m", "in", "c", "f", "l", "ls", "ac", "ha", "cf", "mg", "ml", "mod", "gal", "m2", "m3"}
+AMBIGUOUS_ENDINGS |= {"meter", "meters", "foot", "mad", "mnn", "mws", "mwc", "inad", "lt", "lit", "cum", "'", '"'}
 NAME_BREAK = re.compile(r"(?:,| in|) |,|_")
 RATIO = re.compile(r"(?![ud]/s$)[^\s/]+/(s|sec|min|h|hr|d|day|l|m2|m3|ha)", re.IGNORECASE)
 """Surely a unit, though not one that we know. U/S and D/S are upstream and downstream."""
@@ -64,7 +64,7 @@ def name_and_unit(label: str) -> tuple[str, str | None]:
             return (label[: match.start()] + label[match.end() :]).strip() or label, unit
     for name, mark, ending in _endings(label):
         unit = canonical(ending)
-        if name and unit and (ending.lower() not in DOUBTFUL or "," in mark or _measures(name, unit)):
+        if name and unit and (ending.lower() not in AMBIGUOUS_ENDINGS or "," in mark or _measures(name, unit)):
             return label if mark == "_" else name, unit
     return label, None
 
@@ -104,7 +104,7 @@ def _endings(label: str) -> Iterator[tuple[str, str, str]]:
 
 
 def _is_surely_unit(text: str) -> bool:
-    return text.lower() not in DOUBTFUL and (kind_of(text) != "unknown" or bool(RATIO.fullmatch(text)))
+    return text.lower() not in AMBIGUOUS_ENDINGS and (kind_of(text) != "unknown" or bool(RATIO.fullmatch(text)))
 
 
 def _measures(name: str, unit: str) -> bool:

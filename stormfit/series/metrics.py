@@ -50,7 +50,12 @@ METRICS = tuple(name for name in Scores.model_fields if name not in COUNTS)
 
 
 def score(times: Times, observed: Floats, simulated: Floats) -> Scores:
-    """Pairs with a gap on either side are left out."""
+    """Goodness of fit, over the pairs in which neither value is a gap. With e = s - o:
+
+    NSE = 1 - sum(e²) / sum((o - mean o)²) (Nash and Sutcliffe, 1970), and
+    KGE = 1 - sqrt((r - 1)² + (sd s / sd o - 1)² + (mean s / mean o - 1)²) (Gupta et al., 2009).
+    docs/metrics.md gives the other formulas.
+    """
     valid = np.isfinite(observed) & np.isfinite(simulated)
     count = int(np.count_nonzero(valid))
     if not count:
@@ -89,7 +94,7 @@ def score(times: Times, observed: Floats, simulated: Floats) -> Scores:
 
 
 def volume(times: Times, values: Floats) -> float:
-    """Value times seconds, by the trapezoid rule, never across a gap."""
+    """The trapezoid rule, sum((v[i] + v[i+1]) / 2 * dt) with dt in seconds, over the intervals that span no gap."""
     valid = np.isfinite(values)
     return float(_weights(_seconds(times), valid)[valid] @ values[valid])
 
@@ -120,6 +125,7 @@ def _seconds(times: Times) -> Floats:
 
 
 def _anomaly(values: Floats) -> Floats:
+    """Deviations from the mean."""
     # A constant's mean is not exact in floating point, and would leave a tiny spread to divide by.
     shifted: Floats = values - values[0]
     return shifted - float(shifted.mean())

@@ -13,7 +13,9 @@ from stormfit.series.units import DAY, HOUR, MINUTE, kind_of
 Form = Literal["depth", "intensity", "cumulative"]
 
 NEARLY_ALL = 0.9
+"""Below 1, so that one odd row does not turn a list of showers into a record full of gaps."""
 FOR_EVER = 2**40
+"""Seconds beyond any date: the open end of the gaps before and after a record."""
 MOST_INTERVALS = 5_000_000
 
 
@@ -30,7 +32,12 @@ class RainRecord:
 
 
 def rain_record(times: Ints, values: Floats, form: str, stamp: str, usual_interval: int) -> RainRecord:
-    """`usual_interval` serves where there are too few times to tell. Needs at least one value that is no gap."""
+    """Turn a column of rain into depths on one interval, and find its gaps.
+
+    `times` are sorted seconds, and mark the `stamp` (start or end) of their intervals. `form` is a `Form`; an intensity
+    is per hour. Empty and negative values are gaps, and so are missing rows unless the record lists only wet intervals.
+    `usual_interval` serves where there are too few times to tell. At least one value must be no gap.
+    """
     values = np.where(values < 0, np.nan, values)
     if form == "cumulative":
         values = _increments(values)
@@ -108,7 +115,10 @@ def _lists_only_showers(values: Floats, holes: Mask) -> bool:
 
 
 def _increments(totals: Floats) -> Floats:
-    """A fall to under half is a counter that was reset. A smaller one is a weighing gauge's evaporation or noise."""
+    """The depths from a running total.
+
+    A fall to under half is a counter that was reset. A smaller one is a weighing gauge's evaporation or noise.
+    """
     read = np.flatnonzero(~np.isnan(totals))
     depths = np.full(len(totals), np.nan)
     resets = np.flatnonzero(totals[read][1:] < totals[read][:-1] / 2) + 1
@@ -120,7 +130,7 @@ def _increments(totals: Floats) -> Floats:
 
 
 def _local_steps(steps: Ints) -> Ints:
-    """The logging interval at each step. A step much longer than its neighbours has rows missing."""
+    """The logging interval at each step. A step much longer than the median of the five around it has rows missing."""
     if len(steps) < 2 or np.ptp(steps) == 0:
         return steps
     around = np.sort(sliding_window_view(np.pad(steps, 2, "reflect"), 5), axis=1)[:, 2]
@@ -138,6 +148,7 @@ def _local_steps(steps: Ints) -> Ints:
 
 
 def _gaps(starts: Ints, ends: Ints, missing: Mask, is_sparse: bool) -> Ints:
+    """The spans between the intervals whose rain is known, as `RainRecord.gaps`."""
     known = np.flatnonzero(~missing)
     if not len(known):
         return np.array([(-FOR_EVER, FOR_EVER)])

@@ -3,11 +3,12 @@
 import numpy as np
 
 from stormfit.arrays import Floats, Ints
+from stormfit.series.units import DAY, HOUR
 
-HOUR, DAY = 3600, 86_400
 RECEDED = 0.02
 """The share of a storm's rise that may be left at its end."""
 LEAST_DRY_WEATHER_DAYS = 5
+"""With fewer whole days, a storm would pass for the daily pattern."""
 
 
 class Recession:
@@ -16,7 +17,7 @@ class Recession:
     def __init__(self, seconds: Ints, values: Floats) -> None:
         if not (valid := np.isfinite(values)).all():
             seconds, values = seconds[valid], values[valid]
-        # A short record, such as a design storm's, needs finer means.
+        # About a hundred means, in whole minutes, so that a design storm's short record keeps its shape.
         step = int(np.clip((seconds[-1] - seconds[0]) // 6000 * 60, 60, HOUR))
         firsts = np.append(0, np.flatnonzero(np.diff(seconds // step)) + 1)
         counts = np.diff(firsts, append=len(seconds))
@@ -80,4 +81,4 @@ class Recession:
         dry = (table - means[:, None])[means <= np.median(means)]
         pattern = np.median(dry, axis=0)
         self.flow = self.flow - pattern[hours % 24]
-        self.noise = float(1.5 * np.median(np.abs(dry - pattern)))  # A robust standard deviation.
+        self.noise = float(1.5 * np.median(np.abs(dry - pattern)))  # A standard deviation, from the MAD.

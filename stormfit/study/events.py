@@ -9,7 +9,7 @@ import numpy as np
 from stormfit.arrays import Ints, moment, seconds
 from stormfit.errors import InputError
 from stormfit.schema import Period
-from stormfit.series.events import find_dry_days, find_storms
+from stormfit.series.storms import find_dry_days, find_storms
 from stormfit.study.result import EventResult
 from stormfit.study.sites import Site, within
 from stormfit.study.spec import Event, Use

@@ -4,7 +4,7 @@ import pytest
 
 from stormfit.errors import InputError, LimitError
 from stormfit.series.dataset import Dataset
-from stormfit.series.limits import MAX_COLUMNS, MAX_ROWS
+from stormfit.series.parsing.limits import MAX_COLUMNS, MAX_ROWS
 from tests.series.support import contents, read
 
 DATASET = read(

@@ -1,0 +1,1 @@
+"""The file layouts of particular loggers and programs."""
