@@ -10,7 +10,8 @@ from app.contents import Inputs
 from stormfit.api.resources import JobRequest, spec_of
 from stormfit.calibration.calibrate import calibrate
 from stormfit.calibration.spec import CalibrationSpec
-from stormfit.learning.spec import ComparisonSpec, TrainingSpec
+from stormfit.comparison.spec import ComparisonSpec
+from stormfit.learning.spec import TrainingSpec
 from stormfit.sensitivity.spec import SweepSpec
 from stormfit.sensitivity.sweep import sweep
 from stormfit.simulation.simulate import simulate
@@ -26,7 +27,7 @@ def perform(request: JobRequest, inputs: Inputs, host: Host) -> Outcome[Any]:
 
         return train(inputs.dataset(), spec_of(request, TrainingSpec), host)
     if request.kind == "comparison":
-        from stormfit.learning.compare import compare
+        from stormfit.comparison.compare import compare
 
         return compare(inputs.outcomes, spec_of(request, ComparisonSpec))
     model = read_model(inputs.model_files[0], inputs.model_files[1:])

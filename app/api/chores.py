@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 from app.contents import Content, Inputs
 from stormfit.api.resources import Elements, JobRequest, spec_of
 from stormfit.calibration.spec import CalibrationSpec
+from stormfit.comparison.spec import ComparisonSpec
 from stormfit.files import Upload
-from stormfit.learning.spec import ComparisonSpec, TrainingSpec
+from stormfit.learning.spec import TrainingSpec
 from stormfit.planning.plan import Proposal, propose
 from stormfit.processes.pool import ProcessPool
 from stormfit.sensitivity.spec import SweepSpec
@@ -93,7 +94,7 @@ def check(request: JobRequest, inputs: Inputs) -> None:
 
         check_training(inputs.dataset(), spec_of(request, TrainingSpec))
     elif request.kind == "comparison":
-        from stormfit.learning.compare import compare
+        from stormfit.comparison.compare import compare
 
         compare(inputs.outcomes, spec_of(request, ComparisonSpec))
     else:

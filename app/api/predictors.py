@@ -50,9 +50,10 @@ def _predictions(service: Service, id: str, dataset: str, view: View) -> RowTabl
         stored = {file.name: file.data for file in uploads.load(db, t.predictors, id).files}
         (data,) = uploads.load(db, t.datasets, dataset).files
     made = service.offload("predict", stored[outcomes.PREDICTOR], data.data)
-    at = view.indices(made.times, made.values)
+    at = view.indices(made.times, made.values, made.utc_offset)
     issued_at = None if made.issued_at is None else made.issued_at[at]
-    block = ArrayBlock(made.times[at], (issued_at, made.values[at], made.unit, made.outside_training_range[at]))
+    flags = made.outside_training_range[at], made.warming_up[at]
+    block = ArrayBlock(made.times[at], (issued_at, made.values[at], made.unit, *flags), made.in_utc)
     return RowTable.of_arrays(list(PredictionRow.model_fields), [block])
 
 

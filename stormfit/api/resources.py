@@ -7,8 +7,10 @@ from pydantic import ConfigDict, Field, TypeAdapter, model_validator
 
 from stormfit.calibration.result import CalibrationResult
 from stormfit.calibration.spec import CalibrationSpec
-from stormfit.learning.result import ComparisonResult, TrainingResult
-from stormfit.learning.spec import ComparisonSpec, TrainingSpec
+from stormfit.comparison.result import ComparisonResult
+from stormfit.comparison.spec import ComparisonSpec
+from stormfit.learning.result import TrainingResult
+from stormfit.learning.spec import TrainingSpec
 from stormfit.schema import JobSpec, Name, Notice, Result, Spec
 from stormfit.sensitivity.result import SweepResult
 from stormfit.sensitivity.spec import SweepSpec
@@ -209,6 +211,8 @@ class PredictionRow(Result):
     value: float | None
     unit: str | None
     outside_training_range: bool
+    warming_up: bool
+    """Whether the row has too little history to be trusted."""
 
 
 class TrialRow(Result):

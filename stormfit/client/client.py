@@ -26,9 +26,11 @@ from stormfit.calibration.spec import CalibrationSpec
 from stormfit.client.connection import Connection
 from stormfit.client.forms import Fields, Observations, as_json, dataset_parts, fields_of, model_parts
 from stormfit.client.job import Moment, RemoteJob, read_rows, segment
+from stormfit.comparison.result import ComparisonResult
+from stormfit.comparison.spec import ComparisonSpec
 from stormfit.disk.inputs import File
-from stormfit.learning.result import ComparisonResult, TrainingResult
-from stormfit.learning.spec import ComparisonSpec, TrainingSpec
+from stormfit.learning.result import TrainingResult
+from stormfit.learning.spec import TrainingSpec
 from stormfit.schema import Spec
 from stormfit.sensitivity.result import SweepResult
 from stormfit.sensitivity.spec import SweepSpec
@@ -134,7 +136,7 @@ class Client:
         start: Moment = None,
         end: Moment = None,
     ) -> "DataFrame":
-        """Columns `time`, `issued_at`, `value`, `unit` and `outside_training_range`."""
+        """Columns `time`, `issued_at`, `value`, `unit`, `outside_training_range` and `warming_up`."""
         if isinstance(predictor, RemoteJob):
             predictor = str(predictor.result().predictor)
         path = f"/v1/predictors/{segment(predictor if isinstance(predictor, str) else predictor.id)}/predictions"

@@ -13,9 +13,9 @@ from stormfit.learning.record import Record, in_unit
 from stormfit.learning.result import Baselines, ClusterResult, ScoreSets, Span, StormResult, Use
 from stormfit.learning.spec import NamedPeriod, TrainingSpec
 from stormfit.learning.split import Split, rows_within
-from stormfit.learning.steps import DAY
 from stormfit.series.metrics import Scores, score
 from stormfit.series.storms import find_storms
+from stormfit.series.units import DAY
 from stormfit.work import Series
 
 MOST_STORMS = 1000
@@ -30,13 +30,27 @@ class Assessment:
     clusters: list[ClusterResult]
     outside_share: float
     series: list[Series]
+    is_whole: bool
 
 
-def assess(predictor: Predictor, record: Record, split: Split, validated: Floats, spec: TrainingSpec) -> Assessment:
-    layout, rows, checked = record.layout, predictor.rows_of(record), split.lesson.checked(whole=True)
-    predictions = predictor.apply(record, rows)
+def assess(
+    predictor: Predictor,
+    record: Record,
+    split: Split,
+    checked: Ints,
+    validated: Floats,
+    spec: TrainingSpec,
+    most_rows: int,
+) -> Assessment:
+    """`validated` is the flow that validation predicted for the `checked` rows.
+
+    Of more than `most_rows` rows, those nearest the first test flow are predicted.
+    """
+    layout, rows = record.layout, predictor.rows_of(record)
+    is_whole, first_tested = len(rows) <= most_rows, int((split.test & np.isfinite(record.flow))[rows].argmax())
+    rows = rows[max(min(first_tested - most_rows // 2, len(rows) - most_rows), 0) :][:most_rows]
     lines = {name: np.full(len(record), np.nan) for name in ("predicted", "validation")}
-    lines["predicted"][rows], lines["validation"][checked] = predictions.values, validated
+    lines["predicted"][rows], lines["validation"][checked] = predictor.flow(record, rows), validated
     if layout.lead:
         lines["persistence"] = np.where(np.isnan(lines["predicted"]), np.nan, delayed(record.flow, layout.lead))
     times, validating = record.times(), np.isfinite(lines["validation"])
@@ -74,8 +88,9 @@ def assess(predictor: Predictor, record: Record, split: Split, validated: Floats
         periods=_periods(record, split, checked[0]),
         storms=_storms(record, split, lines, spec),
         clusters=clusters,
-        outside_share=float(predictions.outside_training_range[split.test[rows]].mean()),
+        outside_share=float(predictor.outside_range(record, rows[split.test[rows]]).mean()),
         series=series + [_rain(record, name) for name in layout.rain],
+        is_whole=is_whole,
     )
 
 

@@ -5,12 +5,13 @@ from collections.abc import Collection
 import numpy as np
 
 from stormfit.arrays import Floats
+from stormfit.errors import InputError
 from stormfit.learning import model, stores
 from stormfit.learning.averaging import trimmed, weigh
 from stormfit.learning.methods.registry import METHODS
 from stormfit.learning.predictor import Predictor
 from stormfit.learning.search import Search, Tried, validate
-from stormfit.learning.spec import USUAL_LAGS, AutoMethod, TrainingSpec
+from stormfit.learning.spec import AutoMethod, TrainingSpec
 from stormfit.learning.steps import YEAR_DAYS
 
 MICROSECONDS_FOR_A_YEAR = 1_400_000
@@ -20,18 +21,25 @@ MICROSECONDS_FOR_INPUTS = 1.5
 Members = list[tuple[Tried, float]]
 
 
-def choose_members(search: Search, spec: TrainingSpec, useless: Collection[str], finished: bool) -> Members:
-    """The candidates to deliver, and their weights, the greatest first. A cancelled job keeps just its best."""
-    layout = search.lesson.record.layout
-    # The experiment on the inputs runs candidates without any rain, or without the stores that the user asked for.
-    eligible = [
+def deliverable(search: Search, spec: TrainingSpec) -> list[Tried]:
+    """Best first. The experiment on the inputs also runs candidates with no rain, or without the stores asked for."""
+    return [
         each
         for each in search.ranked
-        if not set(layout.rain) <= set(each.candidate.recipe.left_out)
+        if not set(search.lesson.record.layout.rain) <= set(each.candidate.recipe.left_out)
         and (each.candidate.recipe.stores or not spec.stores)
     ]
-    if not isinstance(spec.method, AutoMethod) or not finished or not eligible:
-        return [(each, 1.0) for each in eligible[:1]]
+
+
+def choose_members(search: Search, spec: TrainingSpec, useless: Collection[str]) -> Members:
+    """The candidates to deliver, and their weights, the greatest first."""
+    layout, eligible = search.lesson.record.layout, deliverable(search, spec)
+    if not eligible:
+        raise InputError(
+            "No fit gave finite numbers. Leave the method's options out, so that they are chosen.", "no_fit"
+        )
+    if not isinstance(spec.method, AutoMethod):
+        return [(eligible[0], 1.0)]
     budget = MICROSECONDS_FOR_A_YEAR * layout.steps.days / YEAR_DAYS
     leaders: dict[object, Tried] = {}
     for each in eligible:
@@ -40,7 +48,7 @@ def choose_members(search: Search, spec: TrainingSpec, useless: Collection[str],
     members = list(leaders.values())[: None if spec.method.combine else 1] or [min(eligible, key=_cost)]
     # Past flow keeps a forecast near the truth. Only a simulation can run away in a storm larger than any seen.
     fallback = np.array([each.candidate.is_simple and not layout.lead for each in members])
-    [weights] = search.host.pool.map(weigh, [(np.array([each.errors for each in members]), fallback)])
+    [weights] = search.map(weigh, [(np.array([each.errors for each in members]), fallback)])
     weights = trimmed(weights, np.array([_cost(each) for each in members]), budget)
     return [(members[index], float(weights[index])) for index in np.argsort(-weights, kind="stable") if weights[index]]
 
@@ -50,18 +58,16 @@ def _cost(tried: Tried) -> float:
 
 
 def fit_predictor(search: Search, members: Members) -> Predictor:
-    lesson, pool = search.lesson, search.host.pool
+    lesson = search.lesson
     candidates = [tried.candidate for tried, _ in members]
     keys = list(dict.fromkeys(each.recipe.stores_key for each in candidates if each.recipe.stores))
     fitted = dict(
-        zip(keys, list(pool.map(stores.fit, ((lesson.record, lesson.rows, *key) for key in keys))), strict=True)
+        zip(keys, list(search.map(stores.fit, ((lesson.record, lesson.rows, *key) for key in keys))), strict=True)
     )
     calls = ((each, lesson.record, lesson.rows, fitted.get(each.recipe.stores_key), lesson.seed) for each in candidates)
-    # Floods knock out gauges, so forecasts must resume soon after a gap.
-    lags = max(lesson.lags[0], min(lesson.lags[-1], USUAL_LAGS))
-    models, shares = list(pool.map(model.fit, calls)), [share for _, share in members]
+    models, shares = list(search.map(model.fit, calls)), [share for _, share in members]
     # In a child, which has already paid for importing the filters.
-    [predictor] = pool.map(Predictor.assemble, [(models, shares, lags, lesson.record, lesson.rows)])
+    [predictor] = search.map(Predictor.assemble, [(models, shares, lesson)])
     return predictor
 
 
@@ -71,5 +77,5 @@ def validated_flow(search: Search, members: Members) -> Floats:
     if len(lesson.checked(whole=True)) > len(search.observed):
         folds = lesson.folds(whole=True)
         calls = ((tried.candidate, lesson, folds, search.stores_of(tried.candidate.recipe)) for tried, _ in members)
-        each_flow = list(search.host.pool.map(validate, calls))
+        each_flow = [flow for flow, _ in search.map(validate, calls)]
     return sum((share * flow for (_, share), flow in zip(members, each_flow, strict=True)), np.zeros(len(each_flow[0])))

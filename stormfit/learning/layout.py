@@ -8,10 +8,11 @@ import numpy as np
 
 from stormfit.errors import InputError
 from stormfit.learning.spec import TrainingSpec
-from stormfit.learning.steps import DAY, MONTH, Steps, commonest, rain_step, step_of
+from stormfit.learning.steps import MONTH, Steps, commonest, rain_step, step_of
 from stormfit.schema import Result
 from stormfit.series import units
 from stormfit.series.dataset import Clock, Column, Dataset
+from stormfit.series.units import DAY
 
 TEMPERATURE_NAME = re.compile(r"temp|(\b|_)t(air|as|avg|mean|moy)?(\b|_)", re.IGNORECASE)
 
@@ -30,6 +31,8 @@ class Layout(Result):
     """0 for a simulation."""
     strategy: Literal["direct", "recursive"]
     known_ahead: list[str]
+    dry_margin_days: int | None = None
+    """How far beyond its ends a list of wet steps means dry weather, where not as the reader of rain finds."""
 
     @property
     def weather(self) -> list[str]:
@@ -43,6 +46,8 @@ def choose_layout(dataset: Dataset, spec: TrainingSpec) -> Layout:
     clocks = {column.clock for column in columns.values()}
     clock: Clock = clocks.pop() if len(clocks) == 1 and spec.utc_offset is None else "model"
     columns = {name: on_clock(column, clock, spec.utc_offset) for name, column in columns.items()}
+    if spec.temperature and kind_of(unit := columns[spec.temperature].unit) not in (None, "temperature"):
+        raise InputError(f"temperature: column {spec.temperature!r} is in {unit}. Name a column in °C or °F.")
     temperatures = [name for name in spec.inputs if kind_of(columns[name].unit) == "temperature"] or [
         name for name in spec.inputs if TEMPERATURE_NAME.search(name) and not kind_of(columns[name].unit)
     ]
@@ -68,11 +73,26 @@ def on_clock(column: Column, clock: Clock, utc_offset: float | None) -> Column:
             "Train with `utc_offset`, the hours by which the plain times are ahead of UTC, or leave out the zone.",
             "utc_offset_needed",
         )
+    if clock == "utc" and column.clock == "model":
+        raise InputError(
+            f"The times of column {column.name!r} have no time zone, and the model learned from times that have one. "
+            "Read the file with its `time_zone`, or train with `utc_offset`, the hours by which the plain times are "
+            "ahead of UTC.",
+            "utc_offset_needed",
+        )
+    if clock == "elapsed" and column.clock != clock:
+        raise InputError(
+            f"Column {column.name!r} has dates, and the model learned from times that count from a start, so it knows "
+            "no time of day. Train it on a record with dates.",
+            "dates_needed",
+        )
     return replace(column, clock="model") if column.clock == clock else column.on_model_clock(utc_offset, None)
 
 
 def kind_of(unit: str | None) -> units.Kind | None:
-    return units.kind_of(unit) if unit and units.canonical(unit) else None
+    """None also for a label, as in `Rain (north)`."""
+    kind = units.kind_of(unit) if unit else None
+    return None if kind == "unknown" else kind
 
 
 def depth_unit(rain: Column) -> str | None:

@@ -95,17 +95,10 @@ class Model:
 
 def fit(candidate: Candidate, record: Record, rows: Ints, fitted_stores: Weights | None, seed: int) -> Model:
     """Everything is learned from `rows` alone: scales, ranges, clusters and weights."""
-    return _fit(candidate, record, rows, fitted_stores, seed)[0]
+    return fit_and_simulate(candidate, record, rows, fitted_stores, seed)[0]
 
 
-def fit_and_predict(
-    candidate: Candidate, record: Record, rows: Ints, fitted_stores: Weights | None, seed: int, later_rows: Ints
-) -> Floats:
-    model, simulated = _fit(candidate, record, rows, fitted_stores, seed)
-    return model.predict(record, later_rows, simulated)
-
-
-def _fit(
+def fit_and_simulate(
     candidate: Candidate, record: Record, rows: Ints, fitted_stores: Weights | None, seed: int
 ) -> tuple[Model, stores.Simulated | None]:
     recipe, method, random = candidate.recipe, METHODS[candidate.options.name], np.random.default_rng(seed)
@@ -124,6 +117,8 @@ def _fit(
     varies = spreads > 1e-9 * abs(table).max(axis=0) + 1e-12
     parts["scales"] = {"means": means, "factors": np.divide(1, spreads, out=np.zeros_like(means), where=varies)}
     inputs, target = model._scaled(table), recipe.transformed(record.flow[rows]) - guess
+    if not (np.isfinite(inputs).all() and np.isfinite(target).all()):
+        raise FloatingPointError("the inputs overflow")
     if recipe.residual and not method.has_line:
         parts["line"] = dynamic_regression.fit(inputs, target, LINE, random)
         target -= dynamic_regression.predict(parts["line"], inputs, LINE)

@@ -5,9 +5,10 @@ import numpy as np
 from stormfit.learning.assessment import Assessment
 from stormfit.learning.predictor import Predictor
 from stormfit.learning.record import Record
+from stormfit.learning.result import IN_UTC
 from stormfit.learning.spec import TrainingSpec
 from stormfit.learning.split import Split
-from stormfit.learning.steps import lists_only_wet_steps
+from stormfit.learning.steps import wet_steps_only
 from stormfit.schema import Notice
 from stormfit.series.dataset import Dataset
 
@@ -24,21 +25,35 @@ def assumptions(dataset: Dataset, predictor: Predictor, assessment: Assessment, 
     if not spec.step:
         notes.append(f"The step is {'a month' if layout.steps.name == 'month' else f'{layout.steps.seconds} s'}.")
     if layout.clock == "utc":
-        notes.append("All times are in UTC, since the record's have a time zone and no `utc_offset` was given.")
+        notes.append(IN_UTC)
     if (name := layout.temperature) and any(each.candidate.recipe.stores for each in predictor.models):
-        notes.append(f"Column {name!r} is the air temperature, in {layout.units[name] or 'degC'}.")
+        notes.append(
+            f"Column {name!r} is the air temperature, in {'degF' if layout.units[name] == 'degF' else 'degC'}."
+        )
     for name in layout.rain:
         column = dataset.column(name)
-        if lists_only_wet_steps(column) and len(np.unique(np.diff(column.times))) != 1:
-            notes.append(f"Column {name!r} lists mostly wet steps, so the steps that it leaves out are dry.")
+        if wet_steps_only(column) and len(np.unique(np.diff(column.times))) != 1:
+            notes.append(f"Column {name!r} lists only wet steps, so the steps that it leaves out are dry.")
     if unused := [name for name in layout.weather if name not in predictor.columns]:
         notes.append(f"These columns did not help in validation, and are not used: {', '.join(unused)}.")
     return notes
 
 
-def warnings(record: Record, split: Split, assessment: Assessment) -> list[Notice]:
+def warnings(record: Record, split: Split, assessment: Assessment, cancelled: bool) -> list[Notice]:
     found, scores, baselines = {}, assessment.scores, assessment.baselines
-    if baselines and (scores.test.rmse or 0) > (baselines.persistence.rmse or 0):
+    if cancelled:
+        found["cancelled"] = (
+            "The job was cancelled. This is the best model that it had found by then, fitted without the last fifth of "
+            "the training period."
+        )
+    if not assessment.is_whole:
+        found["partly_scored"] = (
+            f"To stop at once, only {scores.test.count:,} test rows and {scores.train.count:,} training rows were "
+            "scored: those nearest the start of the test."
+        )
+    if scores.test.nse is None:
+        found["no_test_score"] = "The test period's flow does not vary, so it has no NSE. Test on a period with storms."
+    if baselines and baselines.persistence.rmse and (scores.test.rmse or 0) >= baselines.persistence.rmse:
         found["worse_than_persistence"] = (
             f"In the test period the forecast's RMSE is {scores.test.rmse:.4g}, and repeating the latest flow gives "
             f"{baselines.persistence.rmse:.4g}."

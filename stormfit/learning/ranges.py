@@ -32,6 +32,12 @@ def outside(record: Record, rows: Ints, names: Sequence[str], lags: int, ranges:
     return flagged
 
 
+def bounds_by_column(record: Record, names: Sequence[str], ranges: Weights) -> dict[str, Floats]:
+    """Rows of least and most: for a column's values and then, if it is rain, for each of its running means."""
+    counts = [1 + len(ranges["half_lives"]) * (name in record.layout.rain) for name in names]
+    return dict(zip(names, np.split(ranges["bounds"], np.cumsum(counts)[:-1]), strict=True))
+
+
 def _watched(
     record: Record, names: Sequence[str], lags: int, memory: Weights
 ) -> Iterator[tuple[Floats, int, int, bool]]:

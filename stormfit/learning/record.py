@@ -11,14 +11,12 @@ from stormfit.errors import InputError, LimitError
 from stormfit.learning.filters import recently
 from stormfit.learning.layout import Layout, depth_unit, kind_of, on_clock
 from stormfit.learning.spec import MOST_LAGS
-from stormfit.learning.steps import DAY, held, lists_only_wet_steps, means, rain_step, step_of, totals
+from stormfit.learning.steps import held, means, rain_step, step_of, totals, wet_steps_only
 from stormfit.series.dataset import Column, Dataset
-from stormfit.series.units import convert
+from stormfit.series.units import DAY, HOUR, convert
 
 MOST_STEPS = 3_000_000
 MOST_VALUES = 15_000_000
-DRY_MARGIN = np.timedelta64(30 * DAY, "s")
-"""How far beyond its ends a list of wet steps is trusted to mean dry weather."""
 
 
 @dataclass(frozen=True)
@@ -77,8 +75,8 @@ def _unbroken_since(starts: Mask, breaks: Mask) -> Mask:
 
 
 def in_unit(values: Floats, source: str | None, target: str | None) -> Floats:
-    """A column without a known unit is taken to be in the one wanted."""
-    return convert(values, source, target) if source and target and kind_of(source) and kind_of(target) else values
+    """Values that state no unit are taken to be in the one wanted. A stated unit must convert, or be the same."""
+    return convert(values, source, target) if source and target else values
 
 
 def read_record(dataset: Dataset, layout: Layout, skip: Collection[str] = ()) -> Record:
@@ -120,7 +118,9 @@ def _prepared(column: Column, name: str, layout: Layout) -> Column:
                 "negative_rain",
             )
         if unit and kind_of(unit) == "intensity":
-            values, unit = convert(values, unit, "mm/h") * (own / 3600), "mm"
+            read = wet_steps_only(column, layout.steps.seconds)
+            interval = (rain_step(column) or read.interval) if read else own
+            values, unit = convert(values, unit, "mm/h") * (interval / HOUR), "mm"
         else:
             unit = depth_unit(column)
     try:
@@ -132,11 +132,13 @@ def _prepared(column: Column, name: str, layout: Layout) -> Column:
 def _span(rain: Column, dataset: Dataset, layout: Layout) -> list[int]:
     """The first and last step for which the rain is known."""
     numbers = layout.steps.numbers_of(rain)
-    if not lists_only_wet_steps(rain):
+    if not (read := wet_steps_only(rain, layout.steps.seconds)):
         return [int(numbers[0]), int(numbers[-1])]
     clock = dataset.column(rain.name).clock
     shift = rain.times[0] - dataset.column(rain.name).times[0]
     others = [each.times[[0, -1]] + shift for each in dataset.columns if each.clock == clock and len(each.times)]
-    ends = np.clip(np.concatenate(others), rain.times[0] - DRY_MARGIN, rain.times[-1] + DRY_MARGIN)
-    around = layout.steps.numbers(ends)
+    known = np.array([read.gaps[0, 1], read.gaps[-1, 0] - read.interval], "datetime64[s]")
+    if layout.dry_margin_days:
+        known = rain.times[[0, -1]] + np.array([-1, 1]) * np.timedelta64(layout.dry_margin_days * DAY, "s")
+    around = layout.steps.numbers(np.clip(np.concatenate(others), *known))
     return [int(min(around.min(), numbers[0])), int(max(around.max(), numbers[-1]))]

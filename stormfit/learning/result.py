@@ -1,14 +1,16 @@
-"""What trainings and comparisons report."""
+"""What a training reports."""
 
 from datetime import datetime
 from typing import Literal
 
-from stormfit.learning.spec import ComparisonSpec, Mode, TrainingSpec
+from stormfit.learning.spec import Mode, TrainingSpec
 from stormfit.schema import Notice, Result
 from stormfit.series.metrics import Scores
 
 Use = Literal["train", "validation", "test"]
 Setting = bool | int | float | str
+IN_UTC = "All times are in UTC, since the record's have a time zone and no `utc_offset` was given."
+"""An assumption. Stored results say so in these words and in no other way."""
 
 
 class Span(Result):
@@ -87,7 +89,7 @@ class Origin(Result):
     stormfit: str
     seed: int
     inputs: dict[str, str]
-    """The SHA-256 of the `dataset` trained on. For a comparison, those of each job's inputs, as `job/name`."""
+    """The SHA-256 of the `dataset` trained on. For a comparison, of each job's inputs and `series`, as `job/name`."""
 
 
 class TrainingResult(Result):
@@ -125,58 +127,3 @@ class TrainingResult(Result):
     warnings: list[Notice]
     provenance: Origin
     spec: TrainingSpec
-
-
-class ComparedModel(Result):
-    label: str
-    """Unique. It names the model's series, and is the `stage` of its metrics."""
-    job: str
-    method: str
-    """`swmm`, or a training's method."""
-    uses_past_flow: bool
-    """True for a forecast, which is no fair rival to a simulation."""
-    lead_steps: int | None
-    scores: Scores
-    """Pooled over the storms compared."""
-    persistence: Scores | None
-    mean_absolute_peak_error: float | None
-    """Over the storms, in per cent."""
-    mean_absolute_volume_error: float | None
-
-
-class ModelInStorm(Result):
-    label: str
-    hydrograph: Hydrograph
-    scores: Scores
-
-
-class ComparedStorm(Result):
-    id: str
-    start: datetime
-    end: datetime
-    rain_depth: float | None
-    observed: Hydrograph
-    models: list[ModelInStorm]
-
-
-class LeftOut(Result):
-    id: str
-    start: datetime
-    end: datetime
-    reason: str
-
-
-class ComparisonResult(Result):
-    """Its series are `observed`, `rain` and one for each model's label, within the storms compared."""
-
-    kind: Literal["comparison"] = "comparison"
-    gauge: str
-    unit: str | None
-    volume_unit: str | None
-    rain_unit: str | None
-    models: list[ComparedModel]
-    storms: list[ComparedStorm]
-    left_out: list[LeftOut]
-    warnings: list[Notice]
-    provenance: Origin
-    spec: ComparisonSpec

@@ -1,17 +1,30 @@
 """Validates candidates in child processes, and keeps the record of them."""
 
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
 from stormfit.arrays import Floats
 from stormfit.learning import model, stores
 from stormfit.learning.methods.common import Weights
-from stormfit.learning.model import Candidate
+from stormfit.learning.model import Candidate, Model
 from stormfit.learning.patterns import Recipe
 from stormfit.learning.split import Fold, Lesson
 from stormfit.work import Host, Progress, Trial
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class LastFit:
+    """A candidate as fitted for the last fold. A cancelled job delivers it, having no time for another fit."""
+
+    model: Model
+    seconds_per_row: float
+    """What it took to predict."""
 
 
 @dataclass(frozen=True)
@@ -23,23 +36,24 @@ class Tried:
     mse: float
     """Infinite if it failed."""
     nse: float | None
+    last_fit: LastFit | None = None
 
 
 def validate(
     candidate: Candidate, lesson: Lesson, folds: list[Fold], fitted_stores: Sequence[Weights | None]
-) -> Floats:
-    """Predictions for each fold's checked rows. NaN where the fit broke down."""
+) -> tuple[Floats, LastFit | None]:
+    """Predictions for each fold's checked rows, and the last fold's model. NaN and None if a fit broke down."""
     predicted = []
-    for fold, own_stores in zip(folds, fitted_stores, strict=True):
-        try:
-            with np.errstate(all="ignore"):
+    try:
+        with np.errstate(all="ignore"):
+            for fold, own_stores in zip(folds, fitted_stores, strict=True):
                 record = lesson.record.part(0, fold.checked[-1] + 1)
-                predicted.append(
-                    model.fit_and_predict(candidate, record, fold.fitted, own_stores, lesson.seed, fold.checked)
-                )
-        except (np.linalg.LinAlgError, ValueError):  # scikit-learn's word for a kernel that overflows.
-            predicted.append(np.full(len(fold.checked), np.nan))
-    return np.concatenate(predicted)
+                fitted, simulated = model.fit_and_simulate(candidate, record, fold.fitted, own_stores, lesson.seed)
+                started = time.perf_counter()
+                predicted.append(fitted.predict(record, fold.checked, simulated))
+    except (np.linalg.LinAlgError, FloatingPointError):
+        return np.full(sum(len(fold.checked) for fold in folds), np.nan), None
+    return np.concatenate(predicted), LastFit(fitted, (time.perf_counter() - started) / len(predicted[-1]))
 
 
 class Search:
@@ -62,16 +76,18 @@ class Search:
         self._stage, self._span = stage, (self._span[1], until)
         self._report(0)
 
+    def map(self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+        """In child processes, which a cancel ends at once."""
+        return self.host.pool.map(function, calls, self.host.cancel)
+
     def attempt(self, candidates: Iterable[Candidate]) -> list[Tried]:
         """Raises `Cancelled`, having kept those that were finished."""
         keyed = [(each.model_dump_json(), each) for each in candidates]
         new = {key: each for key, each in keyed if key not in self.tried}
         self._fit_stores([each.recipe for each in new.values()])
         calls = ((each, self.lesson, self.folds, self.stores_of(each.recipe)) for each in new.values())
-        for done, (predicted, key) in enumerate(
-            zip(self.host.pool.map(validate, calls, self.host.cancel), new, strict=True)
-        ):
-            self.tried[key] = self._record(new[key], predicted)
+        for done, (answer, key) in enumerate(zip(self.map(validate, calls), new, strict=True)):
+            self.tried[key] = self._record(new[key], *answer)
             self._report((done + 1) / len(new))
         return [self.tried[key] for key, _ in keyed]
 
@@ -83,10 +99,10 @@ class Search:
         keys = dict.fromkeys(each.stores_key for each in recipes if each.stores)
         new = [key for key in keys if key not in self._stores]
         calls = ((self.lesson.record, fold.fitted, *key) for key in new for fold in self.folds)
-        fitted, count = list(self.host.pool.map(stores.fit, calls, self.host.cancel)), len(self.folds)
+        fitted, count = list(self.map(stores.fit, calls)), len(self.folds)
         self._stores |= {key: fitted[count * index : count * (index + 1)] for index, key in enumerate(new)}
 
-    def _record(self, candidate: Candidate, predicted: Floats) -> Tried:
+    def _record(self, candidate: Candidate, predicted: Floats, last_fit: LastFit | None) -> Tried:
         errors, variance = predicted - self.observed, float(self.observed.var())
         with np.errstate(over="ignore"):
             mse = float(np.mean(errors**2))
@@ -105,7 +121,7 @@ class Search:
         )
         self.trials.append(trial)
         self.host.on_trial(trial)
-        return Tried(trial.number, candidate, errors, mse if worked else np.inf, nse)
+        return Tried(trial.number, candidate, errors, mse if worked else np.inf, nse, last_fit)
 
     def _report(self, share: float) -> None:
         (start, end), best = self._span, next((each.nse for each in self.ranked), None)

@@ -4,7 +4,8 @@ import numpy as np
 
 from stormfit.arrays import Floats, Times
 from stormfit.learning.filters import harmonics
-from stormfit.learning.steps import DAY, YEAR_DAYS, Steps
+from stormfit.learning.steps import YEAR_DAYS, Steps
+from stormfit.series.units import DAY
 
 LEAST_DAYS_FOR_YEAR = 700
 LEAST_DAYS_FOR_DAY = 3

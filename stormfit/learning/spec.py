@@ -1,4 +1,4 @@
-"""What a user may ask of a training or a comparison."""
+"""What a user may ask of a training."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -131,7 +131,7 @@ class TrainingEvent(NamedPeriod):
     use: Literal["training", "test"] = "training"
 
 
-def _refuse_repeats(field: str, names: Iterable[str | None]) -> None:
+def refuse_repeats(field: str, names: Iterable[str | None]) -> None:
     if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         raise ValueError(f"{field}: {repeated[0]!r} is named more than once")
 
@@ -176,7 +176,7 @@ class TrainingSpec(JobSpec):
     @model_validator(mode="after")
     def _columns(self) -> Self:
         weather = [*self.rain, *self.inputs]
-        _refuse_repeats("flow, rain and inputs", [self.flow, *weather])
+        refuse_repeats("flow, rain and inputs", [self.flow, *weather])
         if unknown := [name for name in self.future_inputs if name not in weather]:
             raise ValueError(f"future_inputs: {unknown[0]!r} must also be in rain or inputs")
         if self.temperature and self.temperature not in self.inputs:
@@ -199,7 +199,7 @@ class TrainingSpec(JobSpec):
             return self
         if self.test_from:
             raise ValueError("give test_from or events, not both")
-        _refuse_repeats("events", [event.id for event in self.events])
+        refuse_repeats("events", [event.id for event in self.events])
         if all(event.use != "test" for event in self.events):
             raise ValueError("events: give at least one event the use 'test'")
         ordered = sorted(self.events, key=lambda event: event.start)
@@ -208,23 +208,4 @@ class TrainingSpec(JobSpec):
             if any(use != event.use and event.start <= end for use, end in ends.items()):
                 raise ValueError(f"events: a training and a test event overlap at {event.start}")
             ends[event.use] = max(event.end, ends.get(event.use, event.end))
-        return self
-
-
-class Area(Spec):
-    value: float = Field(ge=1e-6, le=1e13)
-    unit: Literal["m2", "ha", "km2", "acre", "mi2"]
-
-
-class ComparisonSpec(JobSpec):
-    gauge: Name | None = None
-    """The id of the calibration's gauge. Left out: its only gauge, or the one whose column the models learned."""
-    events: list[NamedPeriod] | None = Field(None, min_length=1, max_length=5000)
-    """Left out: the calibration's storms, or without a calibration the first training's."""
-    area: Area | None = None
-    """The catchment's area, which turns volumes into runoff depths."""
-
-    @model_validator(mode="after")
-    def _unique_ids(self) -> Self:
-        _refuse_repeats("events", [event.id for event in self.events or []])
         return self

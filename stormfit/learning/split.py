@@ -11,6 +11,7 @@ from stormfit.learning.filters import recently
 from stormfit.learning.methods.common import sample
 from stormfit.learning.record import Record
 from stormfit.learning.spec import NamedPeriod, TrainingSpec
+from stormfit.series.rain import looks_cumulative
 
 TEST_SHARE = 0.25
 LEAST_ROWS = 30
@@ -162,11 +163,10 @@ def _check_training(record: Record, rows: Ints, lags: int) -> None:
             "no_rain",
         )
     for name, depths in gauges.items():
-        changes = np.diff(depths)
-        if (depths > 0).mean() > 0.5 and np.count_nonzero(changes > 0) > 10 * np.count_nonzero(changes < 0) + 5:
+        if looks_cumulative(depths):
             raise InputError(
                 f"Column {name!r} hardly ever falls, so it looks like cumulative rain. Give the depth in each step.",
                 "cumulative_rain",
             )
-        if depths[0] > 0 and not changes.any():
+        if depths[0] > 0 and not np.ptp(depths):
             raise InputError(f"Column {name!r} is constant at {depths[0]:g}, so it tells nothing of rain.", "no_rain")

@@ -7,8 +7,9 @@ import numpy as np
 from stormfit.arrays import Floats, Ints, Times
 from stormfit.schema import Result
 from stormfit.series.dataset import Column
+from stormfit.series.rain import RainRecord, rain_record
+from stormfit.series.units import DAY, HOUR
 
-DAY = 86_400
 YEAR_DAYS = 365.25
 MONTH = round(YEAR_DAYS * DAY / 12)
 LEAST_COVERAGE = 0.9
@@ -67,31 +68,35 @@ def commonest(values: Ints) -> int:
     return int(distinct[counts.argmax()])
 
 
-def lists_only_wet_steps(rain: Column) -> bool:
-    """Whether absent rows are dry. A full record is mostly zeros, unless its steps are days or longer."""
-    dry, step = np.count_nonzero(rain.values == 0), step_of(rain) or 0
-    if step < DAY:
-        return bool(dry < len(rain.values) / 2)
-    span = int((rain.times[-1] - rain.times[0]).astype(np.int64))
-    return bool(step < MONTH and not dry and len(rain.values) * step < LEAST_COVERAGE * span)
+def wet_steps_only(rain: Column, usual_step: int = HOUR) -> RainRecord | None:
+    """What the reader of rain makes of a column whose absent rows are dry. None where they are gaps."""
+    # Months are seldom dry, and a run of wet days is common, so having no zero is no sign that any was left out.
+    step = step_of(rain) or 0
+    if step == MONTH or (step >= DAY and not np.ptp(np.diff(rain.times))) or not np.isfinite(rain.values).any():
+        return None
+    read = rain_record(rain.times.astype(np.int64), rain.values, "depth", "start", usual_step)
+    return read if read.is_sparse else None
 
 
 def rain_step(rain: Column) -> int | None:
     """None for a gauge's tips, which keep to no step."""
     step = step_of(rain)
-    if not step or not lists_only_wet_steps(rain):
+    if not step or not wet_steps_only(rain):
         return step
     intervals = np.diff(rain.times).astype(np.int64)
     return step if np.count_nonzero(intervals == step) >= 3 and not (intervals % step).any() else None
 
 
 def totals(rain: Column, steps: Steps, first: int, count: int) -> Floats:
-    if not lists_only_wet_steps(rain):
+    if not (read := wet_steps_only(rain, steps.seconds)):
         sums, readings = _sums(rain, steps, first, count)
         return np.where(readings > 0, sums, np.nan)
     at = steps.numbers_of(rain) - first
     inside = (at >= 0) & (at < count)
-    return np.bincount(at[inside], rain.values[inside], count).astype(np.float64)
+    depths = np.bincount(at[inside], rain.values[inside], count).astype(np.float64)
+    for start, stop in (steps.numbers(read.gaps[1:-1].astype("datetime64[s]")) - first).clip(0):
+        depths[start:stop] = np.nan
+    return depths
 
 
 def means(column: Column, steps: Steps, first: int, count: int) -> Floats:

@@ -3,21 +3,26 @@
 from hashlib import sha256
 
 from stormfit import __version__
-from stormfit.errors import Cancelled, InputError
+from stormfit.errors import Cancelled
 from stormfit.learning import notes
-from stormfit.learning.assessment import assess
+from stormfit.learning.assessment import Assessment, assess
 from stormfit.learning.choosing import Chooser
-from stormfit.learning.delivery import Members, choose_members, fit_predictor, validated_flow
+from stormfit.learning.delivery import Members, choose_members, deliverable, fit_predictor, validated_flow
 from stormfit.learning.hydrographs import volume_unit
 from stormfit.learning.layout import choose_layout
+from stormfit.learning.predictor import Predictor
 from stormfit.learning.record import Record, read_record
 from stormfit.learning.result import Entry, Origin, TrainingResult
-from stormfit.learning.search import Search
+from stormfit.learning.search import Search, Tried
 from stormfit.learning.spec import TrainingSpec
 from stormfit.learning.split import Split, split_record
 from stormfit.series.dataset import Dataset
 from stormfit.series.metrics import Scores, metric_rows
 from stormfit.work import Host, MetricRow, Outcome
+
+SECONDS_TO_SCORE_CANCELLED = 0.5
+"""More scores more of a long record, and makes a cancel slower."""
+LEAST_ROWS_SCORED = 100
 
 
 def check(dataset: Dataset, spec: TrainingSpec) -> None:
@@ -26,26 +31,24 @@ def check(dataset: Dataset, spec: TrainingSpec) -> None:
 
 
 def train(dataset: Dataset, spec: TrainingSpec, host: Host) -> Outcome[TrainingResult]:
-    """Once cancelled, it still fits and scores the best candidate so far."""
+    """Chooses models by validation, fits them to the training period, and scores them on the test period.
+
+    The outcome's files hold `predictor.npz`. Once cancelled, it delivers its best candidate so far, or raises
+    `Cancelled` if there is none.
+    """
     record, split = _prepare(dataset, spec)
     search = Search(split.lesson, host)
-    chooser, finished = Chooser(search, spec), True
+    chooser, cancelled = Chooser(search, spec), False
     try:
         chooser.run()
+        members = choose_members(search, spec, chooser.useless)
+        predictor, assessment = _fit_and_assess(search, members, record, split, spec)
     except Cancelled:
-        finished = False
-    members = choose_members(search, spec, chooser.useless, finished)
-    if not members and not finished:
-        raise Cancelled
-    if not members:
-        raise InputError(
-            "No fit gave finite numbers. Leave the method's options out, so that they are chosen.", "no_fit"
-        )
+        cancelled, members = True, [(each, 1.0) for each in deliverable(search, spec)[:1]]
+        if not members:
+            raise
+        predictor, assessment = _assess_as_validated(search, members[0][0], record, split, spec)
 
-    search.begin("fitting the predictor", 0.96)
-    predictor, validated = fit_predictor(search, members), validated_flow(search, members)
-    search.begin("scoring", 1)
-    [assessment] = host.pool.map(assess, [(predictor, record, split, validated, spec)])
     layout, leader = record.layout, members[0][0].candidate
     result = TrainingResult(
         method=leader.options.name if len(members) == 1 else "average",
@@ -65,9 +68,9 @@ def train(dataset: Dataset, spec: TrainingSpec, host: Host) -> Outcome[TrainingR
         input_effects=chooser.effects,
         clusters=assessment.clusters,
         outside_training_range=assessment.outside_share,
-        stop_reason="finished" if finished else "cancelled",
+        stop_reason="cancelled" if cancelled else "finished",
         assumptions=notes.assumptions(dataset, predictor, assessment, spec),
-        warnings=[*dataset.warnings, *notes.warnings(record, split, assessment)],
+        warnings=[*dataset.warnings, *notes.warnings(record, split, assessment, cancelled)],
         provenance=Origin(
             stormfit=__version__, seed=spec.seed, inputs={"dataset": sha256(dataset.to_bytes()).hexdigest()}
         ),
@@ -79,6 +82,28 @@ def train(dataset: Dataset, spec: TrainingSpec, host: Host) -> Outcome[TrainingR
 def _prepare(dataset: Dataset, spec: TrainingSpec) -> tuple[Record, Split]:
     record = read_record(dataset, choose_layout(dataset, spec))
     return record, split_record(record, spec)
+
+
+def _fit_and_assess(
+    search: Search, members: Members, record: Record, split: Split, spec: TrainingSpec
+) -> tuple[Predictor, Assessment]:
+    search.begin("fitting the predictor", 0.96)
+    predictor, validated = fit_predictor(search, members), validated_flow(search, members)
+    search.begin("scoring", 1)
+    checked = split.lesson.checked(whole=True)
+    [assessment] = search.map(assess, [(predictor, record, split, checked, validated, spec, len(record))])
+    return predictor, assessment
+
+
+def _assess_as_validated(
+    search: Search, best: Tried, record: Record, split: Split, spec: TrainingSpec
+) -> tuple[Predictor, Assessment]:
+    """With no further fit, and in this process, since the cancel has ended the children."""
+    assert best.last_fit
+    predictor = Predictor.assemble([best.last_fit.model], [1.0], split.lesson)
+    most_rows = max(int(SECONDS_TO_SCORE_CANCELLED / best.last_fit.seconds_per_row), LEAST_ROWS_SCORED)
+    validated = search.observed + best.errors
+    return predictor, assess(predictor, record, split, split.lesson.checked(), validated, spec, most_rows)
 
 
 def _leaderboard(search: Search, members: Members) -> list[Entry]:

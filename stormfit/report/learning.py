@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from stormfit.api.rows import RowTable
-from stormfit.learning.result import ComparisonResult, Hydrograph, StormResult, TrainingResult
+from stormfit.comparison.result import ComparisonResult
+from stormfit.learning.result import Hydrograph, StormResult, TrainingResult
 from stormfit.report import words
 from stormfit.report.downloads import csv_address
 from stormfit.report.figures import PALETTE

@@ -108,6 +108,8 @@ def test_training_prediction_and_comparison(client, training):
     predicted = client.predict(training, Upload(catchment.record(), "record.csv")).set_index("time")
     in_the_job = training.series(series="predicted").dropna().set_index("time").value
     np.testing.assert_allclose(predicted.value[in_the_job.index], in_the_job)
+    assert predicted.warming_up.dtype == bool
+    assert not predicted.warming_up.iloc[-1]
     assert (predicted.issued_at <= predicted.index).all()
     assert client.predictor(training.result().predictor).job == training.id
     rival = client.train(client.dataset(training.state.dataset), support.TRAINING | {"lead_steps": 2, "lags": 2})

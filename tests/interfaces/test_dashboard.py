@@ -149,6 +149,7 @@ def test_a_model_is_trained_and_predicts(visit, service):
     expect(visit.card("Prediction").get_by_role("alert")).to_contain_text("has no column")
     visit.give("Weather", {"new.csv": catchment.record(60, seed=1)})
     expect(visit.card("Prediction").locator(".legendtext").nth(1)).to_have_text("predicted")
+    expect(visit.card("Prediction")).to_contain_text("warming up: they depend on weather before the data begins")
     *_, last = csv.DictReader(io.StringIO(visit.download("Download as CSV")[1].decode()))
     assert last["time"] == "2024-06-30T00:00:00"  # The day after the record's last.
     visit.assert_fits_a_phone()

@@ -59,6 +59,29 @@ def catchment(count=800, seed=0, step=HOUR):
     return dataset(stamps(count, step), flow=flow, rain=rain, temp=random.normal(12, 3, count))
 
 
+def seasonal_basin(years=5):
+    """Daily. Summer dries the soil, and a slow aquifer carries the wet season's water into it."""
+    random, days = np.random.default_rng(0), np.arange(365 * years)
+    summer = -np.cos(2 * np.pi * days / 365.25)
+    rain = np.round((random.random(len(days)) < 0.45 - 0.2 * summer) * random.exponential(7, len(days)), 1)
+    soil, aquifer, channel, flow = 100.0, 100.0, 0.0, []
+    for depth, season in zip(rain, summer, strict=True):
+        excess = depth * min(soil / 150, 1) ** 3
+        soil = (soil + depth - excess) * (1 - 0.015 * (1 + season))
+        aquifer, channel = 0.98 * aquifer + 0.6 * excess, 0.6 * channel + 0.4 * excess
+        flow.append(0.02 * aquifer + 0.4 * channel)
+    temperature = 11 + 7 * summer + random.normal(0, 2, len(days))
+    return dataset(stamps(len(days), DAY), flow=flow, rain=rain, temp=temperature)
+
+
+def zoned(data):
+    return Dataset(tuple(replace(each, clock="utc") for each in data.columns))
+
+
+def without(data, name):
+    return Dataset(tuple(each for each in data.columns if each.name != name))
+
+
 def changed(data, name, **fields):
     return Dataset(tuple(replace(each, **fields) if each.name == name else each for each in data.columns))
 

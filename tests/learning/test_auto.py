@@ -9,10 +9,13 @@ from stormfit.errors import Cancelled
 from stormfit.learning.averaging import trimmed, weigh
 from stormfit.learning.delivery import choose_members
 from stormfit.learning.experiment import design
+from stormfit.learning.layout import choose_layout
 from stormfit.learning.methods.registry import METHODS
 from stormfit.learning.model import Candidate
 from stormfit.learning.patterns import Recipe
-from stormfit.learning.search import Tried
+from stormfit.learning.record import read_record
+from stormfit.learning.search import Tried, validate
+from stormfit.learning.split import split_record
 from stormfit.learning.train import train
 from stormfit.processes.pool import ProcessPool
 from stormfit.series.dataset import Column, Dataset
@@ -70,9 +73,40 @@ def test_cancel_keeps_the_best_so_far(host):
         outcome = train(DATA, SPEC, stopping)
         assert (outcome.result.stop_reason, len(outcome.trials)) == ("cancelled", 3)
         assert outcome.result.scores.validation.nse == pytest.approx(max(each.objective for each in outcome.trials))
+        assert "cancelled" in [each.code for each in outcome.result.warnings]
         assert len(predictor(outcome).predict(DATA).values) == 500
         with pytest.raises(Cancelled):
             train(DATA, SPEC, stopping)
+
+
+@pytest.mark.parametrize("stage", ["fitting the predictor", "scoring"])
+def test_the_last_stages_stop_at_a_cancel_and_deliver_the_validated_model(host, stage):
+    cancel = threading.Event()
+    stopping = replace(host, cancel=cancel, on_progress=lambda progress: progress.stage == stage and cancel.set())
+    outcome = train(DATA, spec(**LINEAR), stopping)
+    assert outcome.result.stop_reason == "cancelled"
+    validated, predicted = series(outcome, "validation"), series(outcome, "predicted")
+    assert predicted.values[np.isin(predicted.times, validated.times)][-20:] == pytest.approx(validated.values[-20:])
+
+
+def test_a_cancelled_job_with_a_slow_model_scores_the_rows_around_the_start_of_the_test(host, monkeypatch):
+    monkeypatch.setattr("stormfit.learning.train.SECONDS_TO_SCORE_CANCELLED", 0)
+    cancel = threading.Event()
+    result = train(DATA, spec(**LINEAR), replace(host, cancel=cancel, on_trial=lambda _: cancel.set())).result
+    assert (result.scores.train.count, result.scores.test.count) == (50, 50)
+    assert "partly_scored" in [each.code for each in result.warnings]
+
+
+def test_a_fault_in_a_method_is_not_taken_for_bad_numbers(monkeypatch):
+    monkeypatch.setattr(METHODS["rbf"].module, "fit", lambda *_: np.ones(2) + np.ones(3))
+    lesson = split_record(read_record(DATA, choose_layout(DATA, SPEC)), SPEC).lesson
+    candidate = Candidate(options=METHODS["rbf"].options(), recipe=Recipe(lags=1))
+    with pytest.raises(ValueError, match="broadcast"):
+        validate(candidate, lesson, lesson.folds(), [None] * 3)
+    monkeypatch.setattr(METHODS["rbf"].module, "fit", lambda *_: np.linalg.inv(np.zeros((2, 2))))
+    predicted, last_fit = validate(candidate, lesson, lesson.folds(), [None] * 3)
+    assert np.isnan(predicted).all()
+    assert last_fit is None
 
 
 @pytest.mark.parametrize("factors", [1, 2, 3, 5, 8, 9, 41])
@@ -119,6 +153,8 @@ def test_a_slow_leader_gives_way_at_short_steps(host, minutes, expected):
         for size, name in ((1, "grnn"), (2, "bpnn"))
     ]
     layout = SimpleNamespace(rain=["rain"], lead=0, steps=SimpleNamespace(days=minutes / 1440))
-    search = SimpleNamespace(ranked=ranked, host=host, lesson=SimpleNamespace(record=SimpleNamespace(layout=layout)))
-    [(tried, weight)] = choose_members(search, SPEC, (), True)
+    search = SimpleNamespace(
+        ranked=ranked, map=host.pool.map, lesson=SimpleNamespace(record=SimpleNamespace(layout=layout))
+    )
+    [(tried, weight)] = choose_members(search, SPEC, ())
     assert (tried.candidate.options.name, weight) == (expected, 1)

@@ -74,6 +74,11 @@ def test_svr_gives_the_flattest_line_inside_the_tube():
     assert predict(np.array([[2.0]])) == pytest.approx(1.5)
 
 
+def test_an_svr_kernel_that_overflows_is_a_floating_point_error():
+    with pytest.raises(FloatingPointError):
+        fitted("svr", INPUTS[:20] * 1e6, kernel="polynomial", degree=5, gamma=100)
+
+
 def test_dynamic_regression_agrees_with_scikit_learn():
     expected = Ridge(alpha=0.1 * len(INPUTS)).fit(INPUTS + 5, truth(INPUTS)).predict(QUERIES)
     assert fitted("dynamic_regression", INPUTS + 5, truth(INPUTS), penalty=0.1)[1](QUERIES) == pytest.approx(expected)

@@ -9,6 +9,7 @@ from stormfit.learning.layout import choose_layout
 from stormfit.learning.record import read_record
 from stormfit.learning.train import check
 from stormfit.series.dataset import Column, Dataset
+from stormfit.series.rain import rain_record
 from tests.learning.records import DAY, FORECAST, HOUR, at, catchment, changed, cut, dataset, edited, spec, stamps
 
 DATA = catchment(400)
@@ -52,6 +53,26 @@ def test_coarser_rain_sets_the_step(listed):
 def test_a_list_of_wet_steps_equals_the_full_record():
     wet = changed(DATA, "rain", times=stamps(400)[RAIN > 0], values=RAIN[RAIN > 0])
     assert np.array_equal(record_of(wet).columns["rain"], RAIN)
+
+
+def test_rows_missing_from_a_mostly_wet_record_are_a_gap_as_in_a_calibration():
+    random, kept = np.random.default_rng(0), np.r_[:150, 250:400]
+    rain = np.where(random.random(400) < 0.6, random.exponential(1, 400), 0)
+    record = record_of(changed(DATA, "rain", times=stamps(400)[kept], values=rain[kept]))
+    assert np.flatnonzero(np.isnan(record.columns["rain"])).tolist() == list(range(150, 250))
+    gaps = rain_record(stamps(400)[kept].astype(int), rain[kept], "depth", "start", HOUR).gaps
+    assert gaps[1:-1].astype("datetime64[s]").tolist() == [[at(150), at(250)]]
+
+
+def test_an_empty_cell_in_a_list_of_wet_steps_is_a_gap_up_to_the_next_reading():
+    rows, depths = [10, 11, 12, 13, 50, 90, 91, 399], np.array([1, 2, 1, 2, np.nan, 3, 1, 1])
+    record = record_of(changed(DATA, "rain", times=stamps(400)[rows], values=depths))
+    assert np.flatnonzero(np.isnan(record.columns["rain"])).tolist() == list(range(14, 90))
+
+
+def test_lone_wet_steps_of_intensity_last_one_logging_interval():
+    rain = Column("rain", stamps(400)[[10, 13, 16, 20, 390]], np.full(5, 2.0), "mm/h")
+    assert record_of(Dataset((DATA.column("flow"), rain))).columns["rain"].sum() == pytest.approx(10)
 
 
 def test_a_drifting_logger_clock_leaves_no_gaps():
@@ -98,6 +119,8 @@ def test_a_simulation_waits_out_a_short_gap_and_starts_afresh_after_a_long_one()
         (edited(DATA, "rain", 5, -9999), {}, "negative rain: -9999 at 2020-01-01T05"),
         (changed(DATA, "rain", values=np.cumsum(RAIN)), {}, "cumulative"),
         (changed(DATA, "rain", unit="L/s"), {}, "not rain"),
+        (changed(DATA, "rain", unit="mg/L"), {}, "not rain"),
+        (changed(DATA, "temp", unit="NTU"), {"inputs": ["temp"], "temperature": "temp"}, "'temp' is in NTU"),
         (changed(DATA, "rain", times=stamps(400) + 900 * DAY * SECOND), {}, "different periods"),
         (changed(DATA, "rain", clock="utc"), {}, "utc_offset"),
         (DATA, {"flow": "discharge"}, "no column 'discharge'"),

@@ -129,7 +129,7 @@ def test_a_stored_predictor_gives_the_same_numbers_in_a_new_process(host, tmp_pa
 
 def test_other_bytes_and_other_formats_are_refused(forecast):
     arrays = dict(np.load(io.BytesIO(forecast.files["predictor.npz"]), allow_pickle=False))
-    arrays["header"] = np.frombuffer(arrays["header"].tobytes().replace(b'"format":1', b'"format":2'), np.uint8)
+    arrays["header"] = np.frombuffer(arrays["header"].tobytes().replace(b'"format":2', b'"format":3'), np.uint8)
     np.savez(newer := io.BytesIO(), **arrays)
     for data in (b"", b"time,flow", forecast.files["predictor.npz"][:500], newer.getvalue()):
         with pytest.raises(InputError, match="not a predictor"):
@@ -166,11 +166,56 @@ def test_new_data_may_come_in_other_units(forecast):
         (cut(DATA, slice(None, None, 3)), "step of 10800 s"),
         (Dataset((DATA.column("rain"),)), "no column 'flow'"),
         (changed(DATA, "flow", unit="m"), "not what the model was trained on"),
+        (changed(DATA, "flow", unit="mg/L"), "mg/L is a unit of concentration"),
+        (changed(DATA, "flow", unit="furlongs"), "'furlongs' is not a known unit"),
+        (changed(DATA, "rain", unit="mg/L"), "not rain"),
+        (records.zoned(DATA), "have a time zone.*`utc_offset`"),
     ],
 )
 def test_unusable_new_data_says_why(forecast, data, words):
     with pytest.raises(InputError, match=words):
         predictor(forecast).predict(data)
+
+
+@pytest.mark.parametrize("unit", ["mg/L", "furlongs", "m"])
+def test_what_is_no_flow_keeps_its_unit_and_has_no_volume(host, unit):
+    result = train(changed(DATA, "flow", unit=unit), spec(**LINEAR), host).result
+    assert (result.unit, result.volume_unit, result.storms[0].observed.volume) == (unit, None, None)
+
+
+def test_a_rain_gauge_s_label_is_no_unit(host):
+    result = train(changed(DATA, "rain", unit="RG1"), spec(**LINEAR), host).result
+    assert result.rain_unit is None
+    assert result.storms
+
+
+@pytest.mark.parametrize(("clock", "code"), [("utc", "utc_offset_needed"), ("elapsed", "dates_needed")])
+def test_plain_times_are_asked_about_where_the_model_learned_from_others(host, clock, code):
+    data = Dataset(tuple(replace(each, clock=clock) for each in DATA.columns))
+    model = predictor(train(data, spec(**LINEAR), host))
+    assert model.predict(data).in_utc == (clock == "utc")
+    with pytest.raises(InputError) as raised:
+        model.predict(DATA)
+    assert raised.value.code == code
+
+
+def test_with_an_offset_zoned_and_plain_times_give_the_same_flows(host):
+    model = predictor(train(records.zoned(DATA), spec(utc_offset=8, **LINEAR), host))
+    local = dataset(TIMES + np.timedelta64(8, "h"), flow=FLOW, rain=RAIN)
+    first, second = model.predict(records.zoned(DATA)), model.predict(local)
+    assert (first.times[0].item(), first.in_utc) == (at(8), False)
+    assert np.array_equal(first.values, second.values)
+
+
+@pytest.mark.parametrize("name", ["flow", "rain", "temp"])
+def test_every_column_is_hashed(host, forecast, name):
+    other = train(edited(DATA, name, 700, 1.234), forecast.result.spec, host)
+    assert other.result.provenance.inputs != forecast.result.provenance.inputs
+
+
+def test_a_test_period_that_cannot_be_scored_is_warned_of(host):
+    result = train(edited(DATA, "flow", slice(600, None), 1), spec(test_from=at(600), **LINEAR), host).result
+    assert "no_test_score" in [each.code for each in result.warnings]
 
 
 def test_a_poor_model_is_warned_of(host):

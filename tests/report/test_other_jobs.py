@@ -1,8 +1,9 @@
 import pytest
 
-from stormfit.learning.compare import compare
+from stormfit.comparison.compare import compare
+from stormfit.comparison.spec import ComparisonSpec
 from stormfit.learning.result import InputEffect
-from stormfit.learning.spec import ComparisonSpec, TrainingSpec
+from stormfit.learning.spec import TrainingSpec
 from stormfit.learning.train import train
 from stormfit.sensitivity.spec import SweepSpec
 from stormfit.sensitivity.sweep import sweep

@@ -1,8 +1,10 @@
 """Each kind of job, and how jobs are repeated, listed, cancelled and deleted."""
 
+import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import datetime, timedelta, timezone
 
 import pytest
 
@@ -46,7 +48,7 @@ def test_a_predictor_outlives_its_job(api, training):
     other = api.add_dataset(catchment.record(seed=1))
     rows = api.call("POST", f"{predictor}/predictions", json={"dataset": other}).json()
     flows = {row["time"]: row["value"] for row in api.get(f"/v1/datasets/{other}/series", column="flow_m3s")}
-    assert list(rows[-2]) == ["time", "issued_at", "value", "unit", "outside_training_range"]
+    assert list(rows[-2]) == ["time", "issued_at", "value", "unit", "outside_training_range", "warming_up"]
     assert rows[-2]["issued_at"] == rows[-3]["time"]
     assert rows[-2]["value"] == pytest.approx(flows[rows[-2]["time"]], abs=0.02)
     assert api.get(f"{predictor}/predictions", dataset=other) == rows
@@ -54,6 +56,19 @@ def test_a_predictor_outlives_its_job(api, training):
     assert "no column" in api.refusal("POST", f"{predictor}/predictions", 422, json=wrong)["detail"]
     api.call("DELETE", predictor, 204)
     api.refusal("GET", predictor, 404)
+
+
+def test_a_predictor_of_zoned_times_keeps_the_zone_and_asks_about_plain_ones(api, training):
+    zoned = api.add_dataset(re.sub(rb"(?m)^(\d{4}-\d\d-\d\d)[^,]*", rb"\1T00:00+08:00", catchment.record()))
+    job = api.run(training | {"dataset": zoned})
+    path = f"/v1/predictors/{api.get(f'/v1/jobs/{job}/result')['predictor']}/predictions"
+    rows = api.get(path, dataset=zoned)
+    assert rows[0]["time"][-9:] == rows[0]["issued_at"][-9:] == "16:00:00Z"
+    local = datetime.fromisoformat(rows[5]["time"]).astimezone(timezone(timedelta(hours=8)))
+    assert api.get(path, dataset=zoned, **{"from": local.isoformat()}) == rows[5:]
+    lines = api.call("GET", path, params={"dataset": zoned, "format": "csv"}).text.splitlines()
+    assert [line.split(",")[-1] for line in lines] == ["warming_up", *(str(row["warming_up"]).lower() for row in rows)]
+    assert api.refusal("POST", path, 422, json={"dataset": training["dataset"]})["code"] == "utc_offset_needed"
 
 
 def test_a_training_is_checked_at_submission(api, training):

@@ -32,7 +32,12 @@ def fit(inputs: Floats, target: Floats, options: SvrMethod, random: np.random.Ge
     )
     # The last iterations hardly move the fit, and validation judges the fit as it is.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        machine.fit(inputs, target)
+        try:
+            machine.fit(inputs, target)
+        except ValueError as error:
+            if "not finite" in str(error):  # scikit-learn has no class for a kernel that overflows.
+                raise FloatingPointError(error) from error
+            raise
     return {"vectors": machine.support_vectors_, "gains": machine.dual_coef_[0], "intercept": machine.intercept_}
 
 

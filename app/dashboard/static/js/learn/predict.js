@@ -12,6 +12,11 @@ function needsOf({ flow, rain, inputs = [], mode, lead_steps = 1 }) {
   return `${does}, from ${columns}.`;
 }
 
+function warmUpNote(warming, rows) {
+  const which = warming.length === rows.length ? "All the rows shown are" : "The rows with grey dots are";
+  return `${which} warming up: they depend on weather before the data begins, or in a gap. Add earlier weather.`;
+}
+
 function predictionCard({ id, spec }, dataset, signal) {
   const path = `predictors/${id}/predictions`;
   const save = button(
@@ -22,6 +27,7 @@ function predictionCard({ id, spec }, dataset, signal) {
       disabled: true,
     },
   );
+  const note = h("p", { class: "muted", role: "status" });
   const chart = timeChart("The predicted flow over time", signal, async (window) => {
     const isMeasured = dataset.columns.some(({ name }) => name === spec.flow);
     const [rows, observed] = await Promise.all([
@@ -30,15 +36,18 @@ function predictionCard({ id, spec }, dataset, signal) {
     ]);
     save.disabled = false;
     const shift = observed[0]?.time.endsWith("Z") ? (spec.utc_offset ?? 0) * 3.6e6 : 0;
+    const warming = rows.filter((row) => row.warming_up);
+    fill(note, warming.length ? warmUpNote(warming, rows) : "");
     const outside = rows.filter((row) => row.outside_training_range);
     return [
       line("observed", observed, { colour: "ink", width: 1.2, shift }),
       line("predicted", rows),
+      line("warming up", warming, { colour: "muted", dots: true }),
       line("outside the training range", outside, { colour: "second", dots: true }),
     ];
   });
   chart.show();
-  return card(["Prediction", save], chart.element);
+  return card(["Prediction", save], note, chart.element);
 }
 
 export async function predictPage(page, signal, id) {

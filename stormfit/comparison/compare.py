@@ -7,24 +7,28 @@ import numpy as np
 
 from stormfit import __version__
 from stormfit.arrays import Floats, Mask, Times
+from stormfit.comparison.entrants import Entrant, read_entrants
+from stormfit.comparison.result import ComparedModel, ComparedStorm, ComparisonResult, LeftOut, ModelInStorm
+from stormfit.comparison.spec import ComparisonSpec
 from stormfit.errors import InputError
 from stormfit.learning.hydrographs import hydrograph, volume_unit
 from stormfit.learning.record import in_unit
-from stormfit.learning.result import ComparedModel, ComparedStorm, ComparisonResult, LeftOut, ModelInStorm, Origin
-from stormfit.learning.rivals import Rival, read_rivals
-from stormfit.learning.spec import ComparisonSpec, NamedPeriod
+from stormfit.learning.result import Origin
+from stormfit.learning.spec import NamedPeriod
 from stormfit.schema import Notice, Result
 from stormfit.series.metrics import metric_rows, score
 from stormfit.series.units import convert
+from stormfit.wording import count
 from stormfit.work import MetricRow, Outcome, Series
 
 LEAST_COVERAGE = 0.5
 SAME_RECORD_NSE = 0.95
+STORMS_TO_RANK = 3
 REASONS_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Table:
+class AlignedSeries:
     """Every model at the times of the first one's observations, in their unit."""
 
     times: Times
@@ -36,22 +40,26 @@ class Table:
 
 
 def compare(jobs: Mapping[str, Outcome[Result]], spec: ComparisonSpec) -> Outcome[ComparisonResult]:
-    rivals = read_rivals(jobs, spec.gauge)
-    record = rivals[0].observed
-    predicted = {each.label: _beside(record, each.predicted, each.job) for each in rivals}
+    """Scores finished calibrations and trainings, given by their ids, at the first calibration's observations.
+
+    A storm is left out, with the reason, if any model was fitted to it or did not simulate it.
+    """
+    entrants = read_entrants(jobs, spec.gauge)
+    record = entrants[0].observed
+    predicted = {each.label: _beside(record, each.predicted, each.job) for each in entrants}
     common = np.isfinite(record.values + np.sum(list(predicted.values()), axis=0))
-    table = Table(record.times, record.values, record.unit, predicted, common)
+    table = AlignedSeries(record.times, record.values, record.unit, predicted, common)
     area_m2 = convert(spec.area.value, spec.area.unit, "m2") if spec.area else None
     if area_m2 and not volume_unit(table.unit):
         raise InputError(
             f"area: a runoff depth needs a flow in a known unit, and {record.gauge!r} is not. Leave it out."
         )
 
-    rain = next((each.rain for each in rivals if each.rain), [])
+    rain = next((each.rain for each in entrants if each.rain), [])
     storms, left_out, within = [], [], np.zeros(len(table.times), bool)
-    for number, storm in enumerate(spec.events or rivals[0].storms, 1):
+    for number, storm in enumerate(spec.events or entrants[0].storms, 1):
         name, rows = storm.id or f"storm-{number}", _during(table.times, storm)
-        if reason := _why_not(storm, rows, table, rivals):
+        if reason := _why_not(storm, rows, table, entrants):
             left_out.append(LeftOut(id=name, start=storm.start, end=storm.end, reason=reason))
         else:
             storms.append(_storm(name, storm, rows, table, rain, area_m2))
@@ -59,20 +67,20 @@ def compare(jobs: Mapping[str, Outcome[Result]], spec: ComparisonSpec) -> Outcom
     if not storms:
         reasons = " ".join(f"{each.id}: {each.reason}" for each in left_out[-REASONS_SHOWN:])
         raise InputError(
-            "No storm is held out from every model. Train with the calibration's validation storms as test `events`, "
-            f"or name other `events` here. {reasons}".strip(),
+            "No storm is held out from every model and simulated by all. Train with the calibration's validation "
+            f"storms as test `events`, or name other `events` here. {reasons}".strip(),
             "no_held_out_storm",
         )
-    inputs = {f"{each.job}/{name}": digest for each in rivals for name, digest in each.inputs.items()}
+    inputs = {f"{each.job}/{name}": digest for each in entrants for name, digest in each.inputs.items()}
     result = ComparisonResult(
         gauge=record.gauge,
         unit=table.unit,
         volume_unit=volume_unit(table.unit),
         rain_unit=rain[0].unit if rain else None,
-        models=[_model(each, record, table, within, storms) for each in rivals],
+        models=[_model(each, record, table, within, storms) for each in entrants],
         storms=storms,
         left_out=left_out,
-        warnings=_warnings(rivals),
+        warnings=_warnings(entrants, storms),
         provenance=Origin(stormfit=__version__, seed=spec.seed, inputs=inputs),
         spec=spec,
     )
@@ -82,7 +90,7 @@ def compare(jobs: Mapping[str, Outcome[Result]], spec: ComparisonSpec) -> Outcom
 
 
 def _beside(record: Series, other: Series, job: str) -> Floats:
-    """At the record's times and in its unit. A gap, which a series marks with NaN, is never bridged."""
+    """At the record's times and in its unit. A gap that a series marks with NaN is never bridged."""
     try:
         values = in_unit(other.values, other.unit, record.unit)
     except InputError as error:
@@ -97,12 +105,15 @@ def _during(times: Times, storm: NamedPeriod | ComparedStorm) -> slice:
     return slice(np.searchsorted(times, start), np.searchsorted(times, end, "right"))
 
 
-def _why_not(storm: NamedPeriod, rows: slice, table: Table, rivals: list[Rival]) -> str | None:
-    if fitted := [each.label for each in rivals if any(storm.overlaps(*span) for span in each.fitted_to)]:
+def _why_not(storm: NamedPeriod, rows: slice, table: AlignedSeries, entrants: list[Entrant]) -> str | None:
+    if fitted := [each.label for each in entrants if any(storm.overlaps(*span) for span in each.fitted_to)]:
         return f"It was used to fit {' and '.join(fitted)}."
+    for entrant in entrants:
+        if missed := next((each for each in entrant.extents if not each.holds(storm)), None):
+            return f"The model of {entrant.label} {missed.reason}"
     observed = np.isfinite(table.observed[rows])
     if observed.sum() < 2:
-        return f"Job {rivals[0].job} has no observations of it."
+        return f"Job {entrants[0].job} has no observations of it."
     if table.common[rows].sum() < max(2, LEAST_COVERAGE * observed.sum()):
         worst = min(table.predicted, key=lambda label: np.isfinite(table.predicted[label][rows][observed]).sum())
         return f"Too little of it was predicted by {worst}."
@@ -110,7 +121,7 @@ def _why_not(storm: NamedPeriod, rows: slice, table: Table, rivals: list[Rival])
 
 
 def _storm(
-    name: str, storm: NamedPeriod, rows: slice, table: Table, rain: list[Series], area_m2: float | None
+    name: str, storm: NamedPeriod, rows: slice, table: AlignedSeries, rain: list[Series], area_m2: float | None
 ) -> ComparedStorm:
     times, common = table.times[rows], table.common[rows]
     observed = np.where(common, table.observed[rows], np.nan)
@@ -132,36 +143,43 @@ def _storm(
     )
 
 
-def _model(rival: Rival, record: Series, table: Table, within: Mask, storms: list[ComparedStorm]) -> ComparedModel:
+def _model(
+    entrant: Entrant, record: Series, table: AlignedSeries, within: Mask, storms: list[ComparedStorm]
+) -> ComparedModel:
     observed = np.where(within & table.common, table.observed, np.nan)
-    own = [each.scores for storm in storms for each in storm.models if each.label == rival.label]
+    own = [each.scores for storm in storms for each in storm.models if each.label == entrant.label]
     peaks = [abs(each.peak_error) for each in own if each.peak_error is not None]
     volumes = [abs(each.volume_error) for each in own if each.volume_error is not None]
-    persistence = rival.persistence and score(table.times, observed, _beside(record, rival.persistence, rival.job))
+    persistence = entrant.persistence and score(
+        table.times, observed, _beside(record, entrant.persistence, entrant.job)
+    )
     return ComparedModel(
-        label=rival.label,
-        job=rival.job,
-        method=rival.method,
-        uses_past_flow=rival.lead_steps is not None,
-        lead_steps=rival.lead_steps,
-        scores=score(table.times, observed, table.predicted[rival.label]),
+        label=entrant.label,
+        job=entrant.job,
+        method=entrant.method,
+        uses_past_flow=entrant.lead_steps is not None,
+        lead_steps=entrant.lead_steps,
+        scores=score(table.times, observed, table.predicted[entrant.label]),
         persistence=persistence,
         mean_absolute_peak_error=sum(peaks) / len(peaks) if peaks else None,
         mean_absolute_volume_error=sum(volumes) / len(volumes) if volumes else None,
     )
 
 
-def _warnings(rivals: list[Rival]) -> list[Notice]:
-    record, notices = rivals[0].observed, []
-    for rival in rivals:
-        if rival.lead_steps:
-            detail = f"{rival.label} is a forecast from observed flow, so it is no fair rival to a simulation."
+def _warnings(entrants: list[Entrant], storms: list[ComparedStorm]) -> list[Notice]:
+    record, notices = entrants[0].observed, []
+    if len(storms) < STORMS_TO_RANK:
+        detail = f"With only {count(len(storms), 'storm')}, the ranking could easily change."
+        notices.append(Notice(code="few_storms", detail=detail))
+    for entrant in entrants:
+        if entrant.lead_steps:
+            detail = f"{entrant.label} is a forecast from observed flow, so it is no fair rival to a simulation."
             notices.append(Notice(code="uses_past_flow", detail=detail))
-        agreement = score(record.times, record.values, _beside(record, rival.observed, rival.job)).nse
+        agreement = score(record.times, record.values, _beside(record, entrant.observed, entrant.job)).nse
         if agreement is not None and agreement < SAME_RECORD_NSE:
             detail = (
-                f"{rival.label} was fitted to other observations than {rivals[0].label}, whose are used here: the two "
-                f"agree with an NSE of {agreement:.2f}. Check that they share a gauge, unit, clock and step."
+                f"{entrant.label} was fitted to other observations than {entrants[0].label}, whose are used here: "
+                f"the two agree with an NSE of {agreement:.2f}. Check that they share a gauge, unit, clock and step."
             )
             notices.append(Notice(code="different_observations", detail=detail))
     return notices
