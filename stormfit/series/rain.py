@@ -14,6 +14,8 @@ Form = Literal["depth", "intensity", "cumulative"]
 
 NEARLY_ALL = 0.9
 """Below 1, so that one odd row does not turn a list of showers into a record full of gaps."""
+LONGEST_WET_SPELL = 30 * DAY
+"""A record that is always wet for longer, as monthly totals are, is a full one and no list of showers."""
 FOR_EVER = 2**40
 """Seconds beyond any date: the open end of the gaps before and after a record."""
 MOST_INTERVALS = 5_000_000
@@ -45,7 +47,7 @@ def rain_record(times: Ints, values: Floats, form: str, stamp: str, usual_interv
     lengths = _local_steps(steps) if len(steps) else np.array([usual_interval])
     holes = steps > lengths
     skipped = int(form == "cumulative")  # A counter's first reading is neither wet nor dry.
-    is_sparse = _lists_only_showers(values[skipped:], holes[skipped:])
+    is_sparse = _lists_only_showers(values[skipped:], steps[skipped:], holes[skipped:])
     if is_sparse and holes.any():
         common = np.gcd.reduce(np.diff(_to_minute(times)), initial=usual_interval * (len(steps) < 3))
         lengths = np.full(len(steps), max(MINUTE, common))
@@ -98,17 +100,20 @@ def _counts_tips(values: Floats) -> bool:
     return bool(np.allclose(tips, tips.round(), atol=0.02) and np.median(tips) < 1.6)
 
 
-def _lists_only_showers(values: Floats, holes: Mask) -> bool:
+def _lists_only_showers(values: Floats, steps: Ints, holes: Mask) -> bool:
     """Whether absent rows are dry. `holes` marks the steps in which rows are absent.
 
-    Such a record has no zeros, or has them only to open or close each shower. A full record that has lost rows also
-    has holes in the middle of rain, and dry stretches between holes.
+    Such a record has few zeros, and either spans mostly absent rows or has a zero to open or close each shower. A full
+    record that has lost rows also has holes in the middle of rain, and dry stretches between holes.
     """
     dry = values == 0
+    coverage = np.median(steps) / steps.mean() if len(steps) else 1
     if not dry.any():
-        return True
+        return bool(coverage < NEARLY_ALL or steps.sum() < LONGEST_WET_SPELL)
     if holes.sum() <= 2 or dry.sum() > 2 * holes.sum() + 2:
         return False
+    if coverage < 0.5:
+        return True
     beside_a_zero = (dry[:-1] | dry[1:])[holes]
     has_rain = np.logical_or.reduceat(~dry, np.flatnonzero(np.append(True, holes)))
     return bool(beside_a_zero.mean() >= NEARLY_ALL and has_rain[1:-1].mean() >= NEARLY_ALL)

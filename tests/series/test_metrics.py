@@ -18,6 +18,12 @@ def hourly(observed, simulated):
     return score(at(*range(len(observed))), np.array(observed, float), np.array(simulated, float))
 
 
+def test_the_manuals_example():
+    times = np.datetime64("2024-05-13T14:00:00") + 600 * np.arange(4)
+    found = score(times, np.array([0.0, 10, 20, 0]), np.array([0.0, 12, 16, 0]))
+    assert (round(found.nse, 3), found.peak_error, round(found.volume_error, 1)) == (0.927, -20, -6.7)
+
+
 def test_scores_worked_by_hand():
     r = np.corrcoef([0, 4, 2, 2], [1, 2, 6, 3])[0, 1]
     assert hourly([0, 4, 2, 2], [1, 2, 6, 3]).model_dump() == pytest.approx(

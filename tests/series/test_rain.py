@@ -126,6 +126,16 @@ def test_rows_lost_at_random_are_gaps(share):
     assert unknown <= set(lost) and len(unknown) > 0.95 * len(lost)
 
 
+def test_a_record_that_is_never_dry_has_gaps_too():
+    assert hours_unknown(np.setdiff1d(np.arange(2000), range(500, 600)), wet_season(1)) == set(range(500, 600))
+
+
+@pytest.mark.parametrize("marks", [[0, 1999], range(0, 2000, 168)])
+def test_a_few_zeros_that_show_the_logger_alive_make_no_gaps(marks):
+    depths = wet_season(1) * (np.arange(2000) % 97 > 90)
+    assert not hours_unknown(np.union1d(np.flatnonzero(depths), marks), depths)
+
+
 def test_what_a_counter_gained_in_a_hole_fell_at_no_known_time():
     kept = np.setdiff1d(np.arange(2000), range(500, 600))
     assert hours_unknown(kept, np.cumsum(wet_season(0.6)), "cumulative") == set(range(500, 601))

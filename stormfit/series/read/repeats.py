@@ -41,17 +41,17 @@ def merge_repeats(reading: RawSeries) -> RawSeries:
         if not merged.any() or _hour_repeats(reading, firsts, merged) or _two_meters(reading):
             return reading
         found, code = sums / np.maximum(counts, 1), "repeats_averaged"
-        outcome = f"They were averaged; they differ by up to {np.nanmax(highest - lowest):.4g}."
+        outcome = f"The values were averaged, and differ by up to {np.nanmax(highest - lowest):.4g}."
     elif _holds_tips(reading) and not (counts[highest > 0] > 1).all():  # Else every row was written twice.
         merged, found, code = (counts > 1) & (sums > 0), sums, "tips_added"
-        outcome = "They were added up, as tips of a rain gauge."
+        outcome = "The values were added up, as tips of a rain gauge."
     elif looks_cumulative(values):
         merged, found, code = highest > lowest, highest, "counter_repeats"
         outcome = "The highest was kept, as the column is a running total."
     else:
         return reading
     if merged.any():
-        detail = f"column {reading.name!r} has several values at one time ({merged.sum():,} times in all). {outcome}"
+        detail = f"column {reading.name!r} has times with several values ({merged.sum():,} in all). {outcome}"
         reading.source.warn(int(reading.lines[firsts[merged.argmax()]]), detail, code)
     values = np.where(merged, found, highest)
     return replace(reading, lines=reading.lines[firsts], seconds=reading.seconds[firsts], values=values)
