@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 @contextlib.contextmanager
 def scratch_folder(data: Path) -> Iterator[Path]:
+    """A new folder in the data folder, which is removed when the block ends."""
     folder = data / "scratch" / secrets.token_hex(6)
     folder.parent.mkdir(exist_ok=True)
     with _held(folder):
@@ -19,7 +20,7 @@ def scratch_folder(data: Path) -> Iterator[Path]:
 
 
 def clear_abandoned(beside: Path) -> list[str]:
-    """Returns the names of the folders that were cleared."""
+    """Removes the scratch folders of processes that have died, and returns their names."""
     cleared = []
     for folder in beside.parent.iterdir():
         if folder.is_dir() and folder != beside:
@@ -30,6 +31,7 @@ def clear_abandoned(beside: Path) -> list[str]:
 
 @contextlib.contextmanager
 def _held(folder: Path) -> Iterator[None]:
+    """Locks the folder for the block, then removes it. Raises `Timeout` if a living process has the lock."""
     path = folder.with_suffix(".lock")
     lock = FileLock(path)
     lock.acquire(blocking=False)

@@ -1,7 +1,7 @@
 """The folder that a command writes to. It is checked before the job, so that no long run is wasted."""
 
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
@@ -33,8 +33,7 @@ def destination(out: Path | None, default: str, kind: str, inputs: Sequence[Path
         yield folder
     finally:
         if is_new:
-            with suppress(OSError):  # It fails unless the folder is empty.
-                folder.rmdir()
+            _remove_if_empty(folder)
 
 
 def deliver(folder: Path, kind: str, files: Iterable[tuple[str, bytes]]) -> list[Path]:
@@ -44,8 +43,21 @@ def deliver(folder: Path, kind: str, files: Iterable[tuple[str, bytes]]) -> list
         made.update(files)
         return save_results(folder, kind, made)
     except Exception:
-        if made:
-            with suppress(OSError, StormfitError):
-                written = write_files(Path(tempfile.mkdtemp(prefix="stormfit-results-")), made)
-                note(f"The results could not be saved in {folder}. They are in {written[0].parent} instead.")
+        with suppress(OSError, StormfitError):
+            _rescue(made)
         raise
+
+
+def _rescue(files: Mapping[str, bytes]) -> None:
+    """One by one, since a nearly full disk may have room for the model and not for the report."""
+    folder = Path(tempfile.mkdtemp(prefix="stormfit-results-"))
+    try:
+        for name, data in files.items():
+            note(f"Kept for you: {write_files(folder, {name: data})[0]}")
+    finally:
+        _remove_if_empty(folder)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

@@ -17,7 +17,7 @@ HINTS = {
     "missing_file": "Only the model's own folder is searched. Give a file from elsewhere with --file.",
     "key_needed": "Put the key in the environment variable STORMFIT_KEY.",
 }
-# By the name that the message gives the remedy.
+# A message names a remedy by its field in the API. These are the same remedies as options.
 OPTIONS = {
     "`day_first`": "--day-first or --month-first",
     "`decimal_comma`": "--decimal-comma or --decimal-point",
@@ -29,6 +29,7 @@ OPTIONS = {
 
 @contextmanager
 def exit_codes(as_json: bool = False) -> Iterator[None]:
+    """Prints a `StormfitError` raised in the block, with any remedy on the command line, and exits with its code."""
     try:
         yield
     except KeyboardInterrupt:

@@ -7,7 +7,7 @@ CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def plain(text: str) -> str:
-    """Without what a terminal would obey, or could not show."""
+    """Replaces control characters, which a terminal would obey, and those that its encoding lacks."""
     encoding = sys.stdout.encoding or "utf-8"
     return CONTROL.sub(" ", text).encode(encoding, "replace").decode(encoding)
 

@@ -25,7 +25,7 @@ from stormfit.calibration.result import CalibrationResult
 from stormfit.calibration.spec import CalibrationSpec
 from stormfit.client.connection import Connection
 from stormfit.client.forms import Fields, Observations, as_json, dataset_parts, fields_of, model_parts
-from stormfit.client.job import Moment, RemoteJob, read_rows, segment
+from stormfit.client.job import Moment, RemoteJob, path_segment, read_rows
 from stormfit.comparison.result import ComparisonResult
 from stormfit.comparison.spec import ComparisonSpec
 from stormfit.disk.inputs import File
@@ -50,7 +50,9 @@ JSON = {"Content-Type": "application/json"}
 
 
 class Client:
-    """`url` defaults to STORMFIT_URL, else to a local `stormfit serve`, and `key` to STORMFIT_KEY.
+    """A connection to a Stormfit service.
+
+    `url` defaults to STORMFIT_URL, else to a local `stormfit serve`, and `key` to STORMFIT_KEY.
 
     A request that gets no answer in `timeout` seconds, or a 502, 503 or 504, is sent again for `retry_seconds`.
     """
@@ -98,9 +100,11 @@ class Client:
     def calibrate(
         self, model: AnyModel, observed: AnyDataset, spec: CalibrationSpec | Fields = None
     ) -> RemoteJob[CalibrationResult]:
+        """Starts a calibration, and returns at once. So do the other methods that start a job."""
         return self.submit(self._request("calibration", spec, model, observed))
 
     def sweep(self, model: AnyModel, observed: "AnyDataset | None", spec: SweepSpec | Fields) -> RemoteJob[SweepResult]:
+        """Runs the model over a design of parameter values, and scores each run if there are observations."""
         return self.submit(self._request("sweep", spec, model, observed))
 
     def simulate(
@@ -109,17 +113,19 @@ class Client:
         observed: "AnyDataset | None" = None,
         spec: SimulationSpec | Fields = None,
     ) -> RemoteJob[SimulationResult]:
-        """`model` may be a calibration job, whose calibrated model is then run."""
+        """Runs a model once. `model` may be a calibration job, whose calibrated model is then run."""
         if isinstance(model, RemoteJob):
             return self.submit(self._request("simulation", spec, None, observed) | {"calibration": model.wait().id})
         return self.submit(self._request("simulation", spec, model, observed))
 
     def train(self, observed: AnyDataset, spec: TrainingSpec | Fields) -> RemoteJob[TrainingResult]:
+        """Learns flow from rain, with no SWMM model. The service keeps the predictor."""
         return self.submit(self._request("training", spec, None, observed))
 
     def compare(
         self, jobs: Sequence[RemoteJob[JobResult]], spec: ComparisonSpec | Fields = None
     ) -> RemoteJob[ComparisonResult]:
+        """Scores the models of several jobs on the readings that they share. It waits for those jobs first."""
         return self.submit(fields_of(spec) | {"kind": "comparison", "jobs": [job.wait().id for job in jobs]})
 
     def submit(self, request: Spec | Fields, idempotency_key: str | None = None) -> RemoteJob[Any]:
@@ -139,7 +145,7 @@ class Client:
         """Columns `time`, `issued_at`, `value`, `unit`, `outside_training_range` and `warming_up`."""
         if isinstance(predictor, RemoteJob):
             predictor = str(predictor.result().predictor)
-        path = f"/v1/predictors/{segment(predictor if isinstance(predictor, str) else predictor.id)}/predictions"
+        path = f"/v1/predictors/{path_segment(predictor if isinstance(predictor, str) else predictor.id)}/predictions"
         return read_rows(self._api, PredictionRow, path, dataset=self._dataset_id(observed), start=start, end=end)
 
     def parameters(self, model: AnyModel) -> list[AvailableParameter]:
@@ -160,19 +166,19 @@ class Client:
         return read_rows(self._api, DatasetRow, path, column=column, start=start, end=end, max_points=max_points)
 
     def job(self, id: str) -> RemoteJob[Any]:
-        return RemoteJob(self._api, self._api.read(Job, "GET", f"/v1/jobs/{segment(id)}"))
+        return RemoteJob(self._api, self._api.read(Job, "GET", f"/v1/jobs/{path_segment(id)}"))
 
     def published(self, name: str) -> RemoteJob[Any]:
-        return RemoteJob(self._api, self._api.read(Job, "GET", f"/v1/published/{segment(name)}"))
+        return RemoteJob(self._api, self._api.read(Job, "GET", f"/v1/published/{path_segment(name)}"))
 
     def model(self, id: str) -> StoredModel:
-        return self._api.read(StoredModel, "GET", f"/v1/models/{segment(id)}")
+        return self._api.read(StoredModel, "GET", f"/v1/models/{path_segment(id)}")
 
     def dataset(self, id: str) -> StoredDataset:
-        return self._api.read(StoredDataset, "GET", f"/v1/datasets/{segment(id)}")
+        return self._api.read(StoredDataset, "GET", f"/v1/datasets/{path_segment(id)}")
 
     def predictor(self, id: str) -> StoredPredictor:
-        return self._api.read(StoredPredictor, "GET", f"/v1/predictors/{segment(id)}")
+        return self._api.read(StoredPredictor, "GET", f"/v1/predictors/{path_segment(id)}")
 
     def jobs(
         self,
@@ -201,7 +207,7 @@ class Client:
 
     def delete(self, item: StoredModel | StoredDataset | StoredPredictor | Publication) -> None:
         if isinstance(item, Publication):
-            self._api.send("DELETE", f"/v1/published/{segment(item.name)}")
+            self._api.send("DELETE", f"/v1/published/{path_segment(item.name)}")
         else:
             lists = {StoredModel: "models", StoredDataset: "datasets", StoredPredictor: "predictors"}
             self._api.send("DELETE", f"/v1/{lists[type(item)]}/{item.id}")

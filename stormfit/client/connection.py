@@ -33,6 +33,8 @@ class Unreachable(StormfitError):
 
 
 class Connection:
+    """HTTP requests to one service, retried with exponential backoff."""
+
     def __init__(
         self, url: str, key: str | None, timeout: float, retry_seconds: float, transport: httpx.BaseTransport | None
     ) -> None:
@@ -76,8 +78,8 @@ class Connection:
                     break
             else:
                 self._was_answered = True
-                deleted_before = method == "DELETE" and attempt and response.status_code == 404
-                if response.is_success or deleted_before:
+                already_deleted = method == "DELETE" and attempt and response.status_code == 404
+                if response.is_success or already_deleted:
                     return response
                 failure = _refusal(response)
                 lasting = path == "/health" or failure.code == "engine_unavailable"
@@ -115,6 +117,7 @@ def _address(url: str) -> httpx.URL:
 
 
 def _refusal(response: httpx.Response) -> ApiError:
+    """From the service's problem document (RFC 9457), or else from what answered in its place."""
     try:
         problem = Problem.model_validate_json(response.content)
     except ValidationError:

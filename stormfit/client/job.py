@@ -30,15 +30,15 @@ if TYPE_CHECKING:
 
 ResultT_co = TypeVar("ResultT_co", bound=JobResult, covariant=True)
 Moment = datetime | str | None
-# The service answers as soon as the job ends. A proxy would cut off a much longer wait.
-HOLD_SECONDS, PROGRESS_SECONDS = 20, 0.5
+# Long polling: the service answers as soon as the job ends. A proxy would cut off a much longer wait.
+LONG_POLL_SECONDS, PROGRESS_SECONDS = 20, 0.5
 
 
 class JobFailed(StormfitError):
     """The job ended without a result: it failed, or was cancelled before it had one."""
 
 
-def segment(name: str) -> str:
+def path_segment(name: str) -> str:
     """A name or id as one part of a path, whatever it holds."""
     return quote(name, safe="") if name.strip(".") else "%2E" * max(len(name), 1)
 
@@ -51,7 +51,7 @@ def read_rows(connection: Connection, row: type[Result], path: str, **query: Any
 
 
 class RemoteJob(Generic[ResultT_co]):
-    """Whatever needs the job's result waits for it."""
+    """A job on the service. Each method that needs its result waits for the job to end."""
 
     def __init__(self, connection: Connection, state: Job) -> None:
         self.id = state.id
@@ -75,7 +75,8 @@ class RemoteJob(Generic[ResultT_co]):
         """Raises `JobFailed` if there is no result, and `TimeoutError` after `timeout` seconds. The job goes on."""
         deadline = time.monotonic() + timeout
         while self.state.status in UNFINISHED:
-            self.refresh(max(0, min(PROGRESS_SECONDS if on_progress else HOLD_SECONDS, deadline - time.monotonic())))
+            longest = PROGRESS_SECONDS if on_progress else LONG_POLL_SECONDS
+            self.refresh(max(0, min(longest, deadline - time.monotonic())))
             if on_progress:
                 on_progress(self.state.progress)
             if self.state.status in UNFINISHED and time.monotonic() >= deadline:
@@ -85,7 +86,7 @@ class RemoteJob(Generic[ResultT_co]):
         return self
 
     def cancel(self) -> Self:
-        """Its result is then the best so far."""
+        """Stops the job. Its result is then the best so far."""
         self.state = self._connection.read(Job, "POST", f"{self._path}/cancel")
         return self
 
@@ -127,7 +128,7 @@ class RemoteJob(Generic[ResultT_co]):
 
     def download(self, name: str) -> bytes:
         """`model.inp`, `model.zip` or `report.html`."""
-        return self.wait()._connection.send("GET", f"{self._path}/{segment(name)}").content
+        return self.wait()._connection.send("GET", f"{self._path}/{path_segment(name)}").content
 
     def save(self, folder: str | Path) -> list[Path]:
         """Writes the files that the command line does, in place of an earlier job's, whole or not at all.
@@ -138,7 +139,7 @@ class RemoteJob(Generic[ResultT_co]):
         return save_results(Path(folder), self.state.kind, dict(output_files(self.result(), self.download)))
 
     def publish(self, name: str) -> Publication:
-        path = f"/v1/published/{segment(name)}"
+        path = f"/v1/published/{path_segment(name)}"
         return self._connection.read(Publication, "PUT", path, json={"job": self.wait().id})
 
     def delete(self) -> None:

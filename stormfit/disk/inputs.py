@@ -51,13 +51,16 @@ def read_project(model: File, files: Sequence[File] = ()) -> tuple[Upload, list[
 
 
 def _find(folder: Path, name: str) -> Path | None:
-    """By the longest ending of the path that is there, since a model often names a folder of another computer."""
+    """Tries ever shorter endings of the path, since a model often names a folder on another computer."""
     parts = PureWindowsPath(name).parts
     return next(filter(None, (_below(folder, parts[at:]) for at in range(len(parts)))), None)
 
 
 def _below(folder: Path, parts: Iterable[str]) -> Path | None:
-    """Walks by directory listings, in any letter case as Windows does. No listing holds `..`, a drive or a share."""
+    """The visible file at `parts` under `folder`, in any letter case, as on Windows.
+
+    Each part is looked up in a directory listing, so that `..`, a drive or a network share can never match.
+    """
     path = folder
     for part in parts:
         try:

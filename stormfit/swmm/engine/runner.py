@@ -10,6 +10,7 @@ from stormfit.processes.pool import Call, Lost, ProcessPool, StartError
 from stormfit.swmm.engine.run import Output, Run
 from stormfit.swmm.engine.solver import simulate
 
+# For each engine, on Linux: high enough for a large model, low enough that a runaway one spares the machine.
 MEMORY_LIMIT_BYTES = 8 * 2**30
 OUTPUT_LIMIT_BYTES = 4 * 2**30
 # A failed run can leak memory or a file, so no process lasts for ever.
