@@ -19,6 +19,7 @@ from stormfit.learning.filters import TINY, delayed, filled, running_mean
 from stormfit.learning.methods.common import Weights, sample
 from stormfit.learning.record import Record, in_unit
 from stormfit.learning.seasons import LEAST_DAYS_FOR_YEAR, daily, yearly
+from stormfit.numerics.least_squares import non_negative
 
 DELAY_PRIORS = {"delay": (0, 1.5)}
 SPLIT_PRIORS = {"split_memory": (1, 1.2), "split_level": (1.1, 1)}
@@ -56,7 +57,7 @@ class Simulated:
 
 
 def fit(record: Record, rows: Ints, soil: Soil, left_out: Collection[str]) -> Weights:
-    from scipy.optimize import least_squares, nnls
+    from scipy.optimize import least_squares
 
     record, rows = _busiest_part(record, rows)
     days = record.layout.steps.days
@@ -89,8 +90,7 @@ def fit(record: Record, rows: Ints, soil: Soil, left_out: Collection[str]) -> We
         patterns = to_pattern @ routed
         routed -= waves @ patterns
         gram = routed.T @ routed
-        root = np.linalg.cholesky(gram + np.diag(1e-4 * gram.diagonal() + 1e-12))
-        weights["gains"] = nnls(root.T, np.linalg.solve(root, routed.T @ unpatterned), maxiter=100 * len(gram))[0]
+        weights["gains"] = non_negative(gram + np.diag(1e-4 * gram.diagonal() + 1e-12), routed.T @ unpatterned)
         weights["pattern"] = to_pattern @ target - patterns @ weights["gains"]
         return np.concatenate([(routed @ weights["gains"] - unpatterned) / scale, PULL * deviations])
 
