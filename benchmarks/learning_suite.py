@@ -57,7 +57,7 @@ REFERENCE_LAGS = 4
 
 
 @dataclass(frozen=True)
-class Case:
+class LearningCase:
     kind: str
     table: pd.DataFrame
     """`flow`, `rain` and perhaps `temp`, at even steps."""
@@ -95,23 +95,23 @@ def _roof(folder: Path) -> pd.DataFrame:
     return pd.DataFrame({"flow": flow.resample("30min").mean(), "rain": rain}).fillna({"rain": 0})
 
 
-def cases(part: str, records: Path | None, roofs: Path | None) -> Iterator[Case]:
+def cases(part: str, records: Path | None, roofs: Path | None) -> Iterator[LearningCase]:
     """Every record is simulated. The measured ones and every fifth made-up one are also forecast."""
     for number in MADE_UP[part]:
         kind, dataset, test_from = made_up_record(number)
         table = pd.DataFrame({each.name: pd.Series(each.values, each.times) for each in dataset.columns})
         for lead in (0,) if number % 5 else (0, 2):
-            yield Case(f"made-up {kind}", table, pd.Timestamp(test_from), lead)
+            yield LearningCase(f"made-up {kind}", table, pd.Timestamp(test_from), lead)
     for name, windows in WINDOWS[part].items():
         if folder := roofs if name.endswith("roof") else records:
             table = _roof(folder / name) if name.endswith("roof") else _gauged(folder / f"{name}.csv")
             for start, test_from, end in windows:
                 window = table[(table.index >= start) & (table.index < end)]
                 for lead in (0, 1 if "temp" in table else 2):
-                    yield Case(name, window, pd.Timestamp(test_from), lead)
+                    yield LearningCase(name, window, pd.Timestamp(test_from), lead)
 
 
-def reference_scores(case: Case) -> dict[str, float]:
+def reference_scores(case: LearningCase) -> dict[str, float]:
     """Test NSE. A forecast's inputs are a few lags; a simulation's are running means and the time of day or year."""
     table, times = case.table, case.table.index
     daily = times[1] - times[0] == pd.Timedelta(days=1)

@@ -97,7 +97,7 @@ def local_host(
 ) -> Iterator[Host]:
     """A host on this machine's cores, for as long as the `with` block lasts."""
     cancel = cancel or threading.Event()
-    pool = ProcessPool(processes, preload=("stormfit.learning.search", "scipy.signal"))
+    pool = ProcessPool(processes, preload=("stormfit.learning.selection.search", "scipy.signal"))
     # With one thread, BLAS adds up in the same order on every machine.
     with threadpool_limits(1), engine_pool(processes) as engines, pool:
         yield Host(LocalRunner(engines, cancel), pool, cancel, on_progress, on_trial)

@@ -7,13 +7,13 @@ import numpy as np
 
 from stormfit import __version__
 from stormfit.arrays import Floats, Mask, Times
-from stormfit.comparison.entrants import Entrant, read_entrants
+from stormfit.comparison.compared_jobs import ComparedJob, read_jobs
 from stormfit.comparison.result import ComparedModel, ComparedStorm, ComparisonResult, LeftOut, ModelInStorm
 from stormfit.comparison.spec import ComparisonSpec
 from stormfit.errors import InputError
-from stormfit.learning.hydrographs import hydrograph, volume_unit
-from stormfit.learning.record import in_unit
-from stormfit.learning.result import Origin
+from stormfit.learning.hydrographs import storm_hydrograph, storm_volume_unit
+from stormfit.learning.records.record import in_unit
+from stormfit.learning.result import LearningProvenance
 from stormfit.learning.spec import NamedPeriod
 from stormfit.schema import Notice, Result
 from stormfit.series.metrics import metric_rows, score
@@ -44,22 +44,22 @@ def compare(jobs: Mapping[str, Outcome[Result]], spec: ComparisonSpec) -> Outcom
 
     A storm is left out, with the reason, if any model was fitted to it or did not simulate it.
     """
-    entrants = read_entrants(jobs, spec.gauge)
-    record = entrants[0].observed
-    predicted = {each.label: _beside(record, each.predicted, each.job) for each in entrants}
+    models = read_jobs(jobs, spec.gauge)
+    record = models[0].observed
+    predicted = {each.label: _beside(record, each.predicted, each.job) for each in models}
     common = np.isfinite(record.values + np.sum(list(predicted.values()), axis=0))
     table = AlignedSeries(record.times, record.values, record.unit, predicted, common)
     area_m2 = convert(spec.area.value, spec.area.unit, "m2") if spec.area else None
-    if area_m2 and not volume_unit(table.unit):
+    if area_m2 and not storm_volume_unit(table.unit):
         raise InputError(
             f"area: a runoff depth needs a flow in a known unit, and {record.gauge!r} is not. Leave it out."
         )
 
-    rain = next((each.rain for each in entrants if each.rain), [])
+    rain = next((each.rain for each in models if each.rain), [])
     storms, left_out, within = [], [], np.zeros(len(table.times), bool)
-    for number, storm in enumerate(spec.events or entrants[0].storms, 1):
+    for number, storm in enumerate(spec.events or models[0].storms, 1):
         name, rows = storm.id or f"storm-{number}", _during(table.times, storm)
-        if reason := _why_not(storm, rows, table, entrants):
+        if reason := _why_not(storm, rows, table, models):
             left_out.append(LeftOut(id=name, start=storm.start, end=storm.end, reason=reason))
         else:
             storms.append(_storm(name, storm, rows, table, rain, area_m2))
@@ -71,17 +71,17 @@ def compare(jobs: Mapping[str, Outcome[Result]], spec: ComparisonSpec) -> Outcom
             f"storms as test `events`, or name other `events` here. {reasons}".strip(),
             "no_held_out_storm",
         )
-    inputs = {f"{each.job}/{name}": digest for each in entrants for name, digest in each.inputs.items()}
+    inputs = {f"{each.job}/{name}": digest for each in models for name, digest in each.inputs.items()}
     result = ComparisonResult(
         gauge=record.gauge,
         unit=table.unit,
-        volume_unit=volume_unit(table.unit),
+        volume_unit=storm_volume_unit(table.unit),
         rain_unit=rain[0].unit if rain else None,
-        models=[_model(each, record, table, within, storms) for each in entrants],
+        models=[_model(each, record, table, within, storms) for each in models],
         storms=storms,
         left_out=left_out,
-        warnings=_warnings(entrants, storms),
-        provenance=Origin(stormfit=__version__, seed=spec.seed, inputs=inputs),
+        warnings=_warnings(models, storms),
+        provenance=LearningProvenance(stormfit=__version__, seed=spec.seed, inputs=inputs),
         spec=spec,
     )
     lines = {"observed": table.observed, **table.predicted}
@@ -105,15 +105,15 @@ def _during(times: Times, storm: NamedPeriod | ComparedStorm) -> slice:
     return slice(np.searchsorted(times, start), np.searchsorted(times, end, "right"))
 
 
-def _why_not(storm: NamedPeriod, rows: slice, table: AlignedSeries, entrants: list[Entrant]) -> str | None:
-    if fitted := [each.label for each in entrants if any(storm.overlaps(*span) for span in each.fitted_to)]:
+def _why_not(storm: NamedPeriod, rows: slice, table: AlignedSeries, models: list[ComparedJob]) -> str | None:
+    if fitted := [each.label for each in models if any(storm.overlaps(*span) for span in each.fitted_to)]:
         return f"It was used to fit {' and '.join(fitted)}."
-    for entrant in entrants:
-        if missed := next((each for each in entrant.extents if not each.holds(storm)), None):
-            return f"The model of {entrant.label} {missed.reason}"
+    for compared in models:
+        if missed := next((each for each in compared.extents if not each.holds(storm)), None):
+            return f"The model of {compared.label} {missed.reason}"
     observed = np.isfinite(table.observed[rows])
     if observed.sum() < 2:
-        return f"Job {entrants[0].job} has no observations of it."
+        return f"Job {models[0].job} has no observations of it."
     if table.common[rows].sum() < max(2, LEAST_COVERAGE * observed.sum()):
         worst = min(table.predicted, key=lambda label: np.isfinite(table.predicted[label][rows][observed]).sum())
         return f"Too little of it was predicted by {worst}."
@@ -131,11 +131,13 @@ def _storm(
         start=storm.start,
         end=storm.end,
         rain_depth=float(np.mean(depths)) if depths else None,
-        observed=hydrograph(times, observed, table.unit, storm.start, area_m2),
+        observed=storm_hydrograph(times, observed, table.unit, storm.start, area_m2),
         models=[
             ModelInStorm(
                 label=label,
-                hydrograph=hydrograph(times, np.where(common, each[rows], np.nan), table.unit, storm.start, area_m2),
+                hydrograph=storm_hydrograph(
+                    times, np.where(common, each[rows], np.nan), table.unit, storm.start, area_m2
+                ),
                 scores=score(times, observed, each[rows]),
             )
             for label, each in table.predicted.items()
@@ -144,41 +146,41 @@ def _storm(
 
 
 def _model(
-    entrant: Entrant, record: Series, table: AlignedSeries, within: Mask, storms: list[ComparedStorm]
+    compared: ComparedJob, record: Series, table: AlignedSeries, within: Mask, storms: list[ComparedStorm]
 ) -> ComparedModel:
     observed = np.where(within & table.common, table.observed, np.nan)
-    own = [each.scores for storm in storms for each in storm.models if each.label == entrant.label]
+    own = [each.scores for storm in storms for each in storm.models if each.label == compared.label]
     peaks = [abs(each.peak_error) for each in own if each.peak_error is not None]
     volumes = [abs(each.volume_error) for each in own if each.volume_error is not None]
-    persistence = entrant.persistence and score(
-        table.times, observed, _beside(record, entrant.persistence, entrant.job)
+    persistence = compared.persistence and score(
+        table.times, observed, _beside(record, compared.persistence, compared.job)
     )
     return ComparedModel(
-        label=entrant.label,
-        job=entrant.job,
-        method=entrant.method,
-        uses_past_flow=entrant.lead_steps is not None,
-        lead_steps=entrant.lead_steps,
-        scores=score(table.times, observed, table.predicted[entrant.label]),
+        label=compared.label,
+        job=compared.job,
+        method=compared.method,
+        uses_past_flow=compared.lead_steps is not None,
+        lead_steps=compared.lead_steps,
+        scores=score(table.times, observed, table.predicted[compared.label]),
         persistence=persistence,
         mean_absolute_peak_error=sum(peaks) / len(peaks) if peaks else None,
         mean_absolute_volume_error=sum(volumes) / len(volumes) if volumes else None,
     )
 
 
-def _warnings(entrants: list[Entrant], storms: list[ComparedStorm]) -> list[Notice]:
-    record, notices = entrants[0].observed, []
+def _warnings(models: list[ComparedJob], storms: list[ComparedStorm]) -> list[Notice]:
+    record, notices = models[0].observed, []
     if len(storms) < STORMS_TO_RANK:
         detail = f"With only {count(len(storms), 'storm')}, the ranking could easily change."
         notices.append(Notice(code="few_storms", detail=detail))
-    for entrant in entrants:
-        if entrant.lead_steps:
-            detail = f"{entrant.label} is a forecast from observed flow, so it is no fair rival to a simulation."
+    for compared in models:
+        if compared.lead_steps:
+            detail = f"{compared.label} is a forecast from observed flow, so it is no fair rival to a simulation."
             notices.append(Notice(code="uses_past_flow", detail=detail))
-        agreement = score(record.times, record.values, _beside(record, entrant.observed, entrant.job)).nse
+        agreement = score(record.times, record.values, _beside(record, compared.observed, compared.job)).nse
         if agreement is not None and agreement < SAME_RECORD_NSE:
             detail = (
-                f"{entrant.label} was fitted to other observations than {entrants[0].label}, whose are used here: "
+                f"{compared.label} was fitted to other observations than {models[0].label}, whose are used here: "
                 f"the two agree with an NSE of {agreement:.2f}. Check that they share a gauge, unit, clock and step."
             )
             notices.append(Notice(code="different_observations", detail=detail))

@@ -16,7 +16,7 @@ from stormfit.work import Series
 
 
 @dataclass(frozen=True)
-class Extent:
+class SimulatedExtent:
     """Periods, in seconds since 1970, outside which a model's series does not count."""
 
     periods: list[tuple[int, int]]
@@ -31,15 +31,17 @@ class Extent:
                 reached = max(reached, end)
         return reached >= seconds(storm.end)
 
-    def later(self, shift: int) -> "Extent":
-        return Extent([(start + shift, end + shift) for start, end in self.periods], self.reason)
+    def later(self, shift: int) -> "SimulatedExtent":
+        return SimulatedExtent([(start + shift, end + shift) for start, end in self.periods], self.reason)
 
 
-def calibration_extents(result: CalibrationResult, gauge: GaugeResult, simulated: Series, inp: bytes) -> list[Extent]:
+def calibration_extents(
+    result: CalibrationResult, gauge: GaugeResult, simulated: Series, inp: bytes
+) -> list[SimulatedExtent]:
     """`inp` is the delivered model."""
     if not result.provenance.proof_run:
         reason = "was not run on held-out storms, since its calibration was cancelled. Run that calibration to its end."
-        return [Extent([], reason)]
+        return [SimulatedExtent([], reason)]
     if result.spec.period == "per_event":
         reason = (
             "was run event by event, and no run covers all of this storm. Calibrate with it as a `validation` event, "
@@ -47,11 +49,11 @@ def calibration_extents(result: CalibrationResult, gauge: GaugeResult, simulated
         )
     else:
         reason = "was not run for all of this storm. Calibrate over a period that holds it."
-    extents = [Extent(_runs(simulated), reason)]
+    extents = [SimulatedExtent(_runs(simulated), reason)]
     # Runoff is worked out throughout, whatever the [EVENTS].
     if gauge.element != "subcatchment" and (routed := routing_periods(Model(Upload(inp, ""), (), Document.parse(inp)))):
         reason = "has [EVENTS] that leave out some of this storm, and SWMM freezes the flows there. Extend [EVENTS]."
-        extents.append(Extent(routed, reason))
+        extents.append(SimulatedExtent(routed, reason))
     return extents
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from stormfit.comparison.spec import ComparisonSpec
-from stormfit.learning.result import Hydrograph, Origin
+from stormfit.learning.result import LearningProvenance, StormHydrograph
 from stormfit.schema import Notice, Result
 from stormfit.series.metrics import Scores
 
@@ -28,7 +28,7 @@ class ComparedModel(Result):
 
 class ModelInStorm(Result):
     label: str
-    hydrograph: Hydrograph
+    hydrograph: StormHydrograph
     scores: Scores
 
 
@@ -37,7 +37,7 @@ class ComparedStorm(Result):
     start: datetime
     end: datetime
     rain_depth: float | None
-    observed: Hydrograph
+    observed: StormHydrograph
     models: list[ModelInStorm]
 
 
@@ -60,5 +60,5 @@ class ComparisonResult(Result):
     storms: list[ComparedStorm]
     left_out: list[LeftOut]
     warnings: list[Notice]
-    provenance: Origin
+    provenance: LearningProvenance
     spec: ComparisonSpec

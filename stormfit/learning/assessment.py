@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from stormfit.arrays import Floats, Ints, Mask, moment
-from stormfit.learning.filters import delayed
-from stormfit.learning.hydrographs import hydrograph
+from stormfit.learning.hydrographs import storm_hydrograph
 from stormfit.learning.methods import clustered_rbf
 from stormfit.learning.predictor import Predictor
-from stormfit.learning.record import Record, in_unit
+from stormfit.learning.records.filters import delayed
+from stormfit.learning.records.record import RegularRecord, in_unit
+from stormfit.learning.records.split import RecordSplit, rows_within
 from stormfit.learning.result import Baselines, ClusterResult, ScoreSets, Span, StormResult, Use
 from stormfit.learning.spec import NamedPeriod, TrainingSpec
-from stormfit.learning.split import Split, rows_within
 from stormfit.series.metrics import Scores, score
 from stormfit.series.storms import find_storms
 from stormfit.series.units import DAY
@@ -35,8 +35,8 @@ class Assessment:
 
 def assess(
     predictor: Predictor,
-    record: Record,
-    split: Split,
+    record: RegularRecord,
+    split: RecordSplit,
     checked: Ints,
     validated: Floats,
     spec: TrainingSpec,
@@ -94,7 +94,7 @@ def assess(
     )
 
 
-def _series(record: Record, gauge: str, name: str, unit: str | None, values: Floats) -> Series:
+def _series(record: RegularRecord, gauge: str, name: str, unit: str | None, values: Floats) -> Series:
     """A gap keeps its first row, so that a chart breaks its line there."""
     known = np.isfinite(values)
     rows = np.flatnonzero(known | np.r_[False, known[:-1]])
@@ -102,12 +102,12 @@ def _series(record: Record, gauge: str, name: str, unit: str | None, values: Flo
     return Series(gauge, name, unit, record.times(rows), values[rows])
 
 
-def _rain(record: Record, name: str) -> Series:
+def _rain(record: RegularRecord, name: str) -> Series:
     wet = np.flatnonzero(record.columns[name] > 0)
     return Series(name, "rain", record.layout.units[name], record.times(wet), record.columns[name][wet])
 
 
-def _periods(record: Record, split: Split, first_checked: int) -> list[Span]:
+def _periods(record: RegularRecord, split: RecordSplit, first_checked: int) -> list[Span]:
     rows, observed = np.arange(len(record)), np.flatnonzero(np.isfinite(record.flow))
     gauged = (rows >= observed[0]) & (rows <= observed[-1])
     masks: dict[Use, Mask] = {
@@ -122,7 +122,7 @@ def _periods(record: Record, split: Split, first_checked: int) -> list[Span]:
     return spans
 
 
-def _clusters(predictor: Predictor, record: Record, rows: Ints) -> list[tuple[int, Mask]]:
+def _clusters(predictor: Predictor, record: RegularRecord, rows: Ints) -> list[tuple[int, Mask]]:
     """Each cluster's number of neurons, and its rows."""
     model = predictor.models[0]
     if len(predictor.models) > 1 or model.candidate.options.name != "clustered_rbf":
@@ -133,7 +133,7 @@ def _clusters(predictor: Predictor, record: Record, rows: Ints) -> list[tuple[in
     return [(len(clustered_rbf.network(weights, each)["gains"]), clusters == each) for each in range(count)]
 
 
-def _found_storms(record: Record) -> list[NamedPeriod]:
+def _found_storms(record: RegularRecord) -> list[NamedPeriod]:
     layout, times = record.layout, record.times()
     if layout.steps.seconds > DAY:
         return []
@@ -143,7 +143,9 @@ def _found_storms(record: Record) -> list[NamedPeriod]:
     return [NamedPeriod(start=moment(each.start), end=moment(each.end)) for each in largest]
 
 
-def _storms(record: Record, split: Split, lines: dict[str, Floats], spec: TrainingSpec) -> list[StormResult]:
+def _storms(
+    record: RegularRecord, split: RecordSplit, lines: dict[str, Floats], spec: TrainingSpec
+) -> list[StormResult]:
     """A storm that straddles the start of the test belongs to neither side, and is left out."""
     times, rain, unit = record.times(), record.mean_rain(), record.layout.units[record.layout.flow]
     results = []
@@ -160,8 +162,8 @@ def _storms(record: Record, split: Split, lines: dict[str, Floats], spec: Traini
                 end=storm.end,
                 use="test" if tested.any() else "train",
                 rain_depth=rain[rows].sum(),
-                observed=hydrograph(at, observed, unit, storm.start),
-                predicted=hydrograph(at, np.where(np.isnan(observed), np.nan, predicted), unit, storm.start),
+                observed=storm_hydrograph(at, observed, unit, storm.start),
+                predicted=storm_hydrograph(at, np.where(np.isnan(observed), np.nan, predicted), unit, storm.start),
                 scores=score(at, observed, predicted),
                 persistence=score(at, observed, lines["persistence"][rows]) if "persistence" in lines else None,
             )

@@ -4,17 +4,18 @@ import numpy as np
 
 from stormfit.learning.assessment import Assessment
 from stormfit.learning.predictor import Predictor
-from stormfit.learning.record import Record
+from stormfit.learning.records.record import RegularRecord
+from stormfit.learning.records.split import RecordSplit
+from stormfit.learning.records.steps import wet_steps_only
 from stormfit.learning.result import IN_UTC
 from stormfit.learning.spec import TrainingSpec
-from stormfit.learning.split import Split
-from stormfit.learning.steps import wet_steps_only
 from stormfit.schema import Notice
 from stormfit.series.dataset import Dataset
 
 POOR_NSE = 0.5
 MANY_ROWS_LOST = 0.1
 OFTEN_OUTSIDE = 0.05
+"""These two are shares of the rows."""
 
 
 def assumptions(dataset: Dataset, predictor: Predictor, assessment: Assessment, spec: TrainingSpec) -> list[str]:
@@ -26,7 +27,7 @@ def assumptions(dataset: Dataset, predictor: Predictor, assessment: Assessment, 
         notes.append(f"The step is {'a month' if layout.steps.name == 'month' else f'{layout.steps.seconds} s'}.")
     if layout.clock == "utc":
         notes.append(IN_UTC)
-    if (name := layout.temperature) and any(each.candidate.recipe.stores for each in predictor.models):
+    if (name := layout.temperature) and any(each.candidate.features.stores for each in predictor.models):
         notes.append(
             f"Column {name!r} is the air temperature, in {'degF' if layout.units[name] == 'degF' else 'degC'}."
         )
@@ -39,7 +40,7 @@ def assumptions(dataset: Dataset, predictor: Predictor, assessment: Assessment, 
     return notes
 
 
-def warnings(record: Record, split: Split, assessment: Assessment, cancelled: bool) -> list[Notice]:
+def warnings(record: RegularRecord, split: RecordSplit, assessment: Assessment, cancelled: bool) -> list[Notice]:
     found, scores, baselines = {}, assessment.scores, assessment.baselines
     if cancelled:
         found["cancelled"] = (
@@ -61,7 +62,7 @@ def warnings(record: Record, split: Split, assessment: Assessment, cancelled: bo
     for use, each in (("validation", scores.validation), ("test", scores.test)):
         if each.nse is not None and each.nse < POOR_NSE:
             found["poor_fit"] = f"The NSE in {use} is only {each.nse:.2f}. Check that rain and flow share a clock."
-    trained, tested = record.flow[split.lesson.rows].max(), np.nanmax(record.flow[split.test])
+    trained, tested = record.flow[split.training_data.rows].max(), np.nanmax(record.flow[split.test])
     if tested > trained:
         found["larger_flow_in_test"] = (
             f"The test period's flow reaches {tested:.4g}, and training's only {trained:.4g}."
@@ -70,9 +71,11 @@ def warnings(record: Record, split: Split, assessment: Assessment, cancelled: bo
         found["outside_training_range"] = (
             f"{assessment.outside_share:.0%} of the test rows have inputs outside the range trained on."
         )
-    lost = 1 - len(split.lesson.rows) / np.count_nonzero(np.isfinite(record.flow[split.training]))
+    lost = 1 - len(split.training_data.rows) / np.count_nonzero(np.isfinite(record.flow[split.training]))
     if lost > MANY_ROWS_LOST:
         found["gaps"] = f"{lost:.0%} of the training period's flows could not be used, because their lags meet a gap."
-    if dry := [name for name in record.layout.rain if not np.nanmax(record.columns[name][: len(split.lesson.record)])]:
+    if dry := [
+        name for name in record.layout.rain if not np.nanmax(record.columns[name][: len(split.training_data.record)])
+    ]:
         found["dry_gauge"] = f"These gauges have no rain in the training period: {', '.join(dry)}."
     return [Notice(code=code, detail=detail) for code, detail in found.items()]

@@ -11,33 +11,36 @@ import numpy as np
 
 from stormfit.arrays import Floats, Ints, Mask, Times
 from stormfit.errors import InputError
-from stormfit.learning.layout import Layout
+from stormfit.learning.conceptual.stores import ConceptualRun
+from stormfit.learning.features.ranges import fit_ranges, outside
+from stormfit.learning.initial_state.spin_up import keep_history, padded, rain_is_missing, spin_up_steps, spun_up
+from stormfit.learning.initial_state.warm_up import warming_up
 from stormfit.learning.methods.common import Weights
-from stormfit.learning.model import Candidate, Model
-from stormfit.learning.ranges import fit_ranges, outside
-from stormfit.learning.record import Record, read_record
+from stormfit.learning.model import LearnedModel, ModelCandidate
+from stormfit.learning.records.layout import RecordLayout
+from stormfit.learning.records.record import RegularRecord, read_record
+from stormfit.learning.records.split import TrainingData
 from stormfit.learning.spec import USUAL_LAGS
-from stormfit.learning.spin_up import keep_history, padded, rain_is_missing, spin_up_steps, spun_up
-from stormfit.learning.split import Lesson
-from stormfit.learning.stores import Simulated
-from stormfit.learning.warm_up import warming_up
 from stormfit.schema import Result
 from stormfit.series.dataset import Dataset
 
 FORMAT_1_DRY_MARGIN_DAYS = 30
+"""A predictor of format 1 reads a list of wet steps with this margin, which decides where its stores start."""
 
 
-class Header(Result):
+class PredictorHeader(Result):
     format: Literal[1, 2]
     """Goes up with any change that would make stored arrays give other numbers. 2 added the history."""
-    layout: Layout
-    candidates: list[Candidate]
+    layout: RecordLayout
+    candidates: list[ModelCandidate]
     shares: list[float]
     lags: int
 
 
 @dataclass(frozen=True)
 class Predictions:
+    """Arrays with a value for each row."""
+
     times: Times
     issued_at: Times | None
     """None for a simulation."""
@@ -54,8 +57,10 @@ class Predictions:
 
 @dataclass(frozen=True)
 class Predictor:
-    layout: Layout
-    models: list[Model]
+    """What a training delivers. Open one with `from_bytes`, and apply it with `predict`."""
+
+    layout: RecordLayout
+    models: list[LearnedModel]
     shares: list[float]
     lags: int
     """The steps in a row that a prediction needs. Longer lags stop at a gap."""
@@ -64,10 +69,10 @@ class Predictor:
     """Of the training period, for the spin-up. Empty in format 1, whose stores start at their usual levels."""
 
     @classmethod
-    def assemble(cls, models: list[Model], shares: list[float], lesson: Lesson) -> Self:
-        record, rows = lesson.record, lesson.rows
+    def assemble(cls, models: list[LearnedModel], shares: list[float], training_data: TrainingData) -> Self:
+        record, rows = training_data.record, training_data.rows
         # Floods knock out gauges, so forecasts must resume soon after a gap.
-        lags = max(lesson.lags[0], min(lesson.lags[-1], USUAL_LAGS))
+        lags = max(training_data.lags[0], min(training_data.lags[-1], USUAL_LAGS))
         predictor = cls(record.layout, models, shares, lags, {}, {})
         predictor.ranges.update(fit_ranges(record, rows, predictor.columns, predictor.lags))
         predictor.history.update(keep_history(record, rows, predictor.weather), start=np.array(record.first))
@@ -77,7 +82,7 @@ class Predictor:
     def columns(self) -> list[str]:
         """Those that a dataset must have."""
         names = [self.layout.flow] * bool(self.layout.lead) + self.layout.weather
-        return [name for name in names if any(name not in each.candidate.recipe.left_out for each in self.models)]
+        return [name for name in names if any(name not in each.candidate.features.left_out for each in self.models)]
 
     @property
     def weather(self) -> list[str]:
@@ -115,24 +120,25 @@ class Predictor:
             utc_offset=0 if layout.clock == "utc" else layout.utc_offset,
         )
 
-    def rows_of(self, record: Record) -> Ints:
+    def rows_of(self, record: RegularRecord) -> Ints:
         return np.flatnonzero(record.predictable(self.lags, self._unused()))
 
-    def flow(self, record: Record, rows: Ints) -> Floats:
+    def flow(self, record: RegularRecord, rows: Ints) -> Floats:
+        """The weighted mean of the models' flows."""
         values = np.zeros(len(rows))
-        simulations: dict[object, Simulated | None] = {}
+        simulations: dict[object, ConceptualRun | None] = {}
         for share, model in zip(self.shares, self.models, strict=True):
-            key = model.candidate.recipe.stores_key
+            key = model.candidate.features.stores_key
             simulations[key] = simulations.get(key) or model.simulate(record)
             values += share * model.predict(record, rows, simulations[key])
         return values
 
-    def outside_range(self, record: Record, rows: Ints) -> Mask:
+    def outside_range(self, record: RegularRecord, rows: Ints) -> Mask:
         return outside(record, rows, self.columns, self.lags, self.ranges)
 
     def to_bytes(self) -> bytes:
         """A NumPy .npz archive: a JSON `header`, and arrays named `owner/part/name`."""
-        header = Header(
+        header = PredictorHeader(
             format=2 if self.history else 1,
             layout=self.layout,
             candidates=[m.candidate for m in self.models],
@@ -148,7 +154,12 @@ class Predictor:
             for name, array in weights.items()
         }
         file = io.BytesIO()
-        np.savez(file, header=np.frombuffer(header.model_dump_json().encode(), np.uint8), allow_pickle=False, **arrays)
+        np.savez(
+            file,
+            header=np.frombuffer(header.model_dump_json(by_alias=True).encode(), np.uint8),
+            allow_pickle=False,
+            **arrays,
+        )
         return file.getvalue()
 
     @classmethod
@@ -156,11 +167,11 @@ class Predictor:
         owners: defaultdict[str, dict[str, Weights]] = defaultdict(dict)
         try:
             with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
-                header = Header.model_validate_json(archive["header"].tobytes())
+                header = PredictorHeader.model_validate_json(archive["header"].tobytes())
                 for key in set(archive) - {"header"}:
                     owner, part, name = key.split("/")
                     owners[owner].setdefault(part, {})[name] = archive[key]
-            models = [Model(candidate, owners[str(index)]) for index, candidate in enumerate(header.candidates)]
+            models = [LearnedModel(candidate, owners[str(index)]) for index, candidate in enumerate(header.candidates)]
             layout, common = header.layout, owners["all"]
             if header.format == 1:
                 layout = layout.model_copy(update={"dry_margin_days": FORMAT_1_DRY_MARGIN_DAYS})
@@ -168,7 +179,7 @@ class Predictor:
         except (zipfile.BadZipFile, KeyError, ValueError):
             raise InputError("This is not a predictor that this version of Stormfit stored. Train it again.") from None
 
-    def _with_any_flow(self, dataset: Dataset, record: Record) -> Record:
+    def _with_any_flow(self, dataset: Dataset, record: RegularRecord) -> RegularRecord:
         """A simulation needs no flow, so it goes without where the dataset has none that it can read."""
         if not self.layout.lead:
             with suppress(InputError):

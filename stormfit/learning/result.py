@@ -5,6 +5,7 @@ from typing import Literal
 
 from stormfit.learning.spec import Mode, TrainingSpec
 from stormfit.schema import Notice, Result
+from stormfit.series.hydrograph import Hydrograph
 from stormfit.series.metrics import Scores
 
 Use = Literal["train", "validation", "test"]
@@ -36,7 +37,7 @@ class Baselines(Result):
     persistence_validation: Scores
 
 
-class Entry(Result):
+class LeaderboardEntry(Result):
     """A candidate on the leaderboard."""
 
     trial: int
@@ -63,12 +64,9 @@ class ClusterResult(Result):
     test: Scores
 
 
-class Hydrograph(Result):
-    peak: float | None
-    peak_time: datetime | None
+class StormHydrograph(Hydrograph):
     minutes_to_peak: float | None
     """From the start of the storm."""
-    volume: float | None
     runoff_mm: float | None = None
     """Only in a comparison that was given the area."""
 
@@ -79,13 +77,13 @@ class StormResult(Result):
     end: datetime
     use: Literal["train", "test"]
     rain_depth: float | None
-    observed: Hydrograph
-    predicted: Hydrograph
+    observed: StormHydrograph
+    predicted: StormHydrograph
     scores: Scores
     persistence: Scores | None
 
 
-class Origin(Result):
+class LearningProvenance(Result):
     stormfit: str
     seed: int
     inputs: dict[str, str]
@@ -114,7 +112,7 @@ class TrainingResult(Result):
     """Null for a simulation."""
     periods: list[Span]
     storms: list[StormResult]
-    leaderboard: list[Entry]
+    leaderboard: list[LeaderboardEntry]
     """Best first."""
     input_effects: list[InputEffect]
     """From the designed experiment that `auto` runs."""
@@ -125,5 +123,5 @@ class TrainingResult(Result):
     stop_reason: Literal["finished", "cancelled"]
     assumptions: list[str]
     warnings: list[Notice]
-    provenance: Origin
+    provenance: LearningProvenance
     spec: TrainingSpec

@@ -18,7 +18,7 @@ Kernel = Literal["linear", "polynomial", "rbf", "sigmoid"]
 Positive = Annotated[float, Field(ge=1e-6, le=1e4)]
 
 
-class AutoMethod(Spec):
+class AutoLearner(Spec):
     """Tries every method, and averages those that do best in validation."""
 
     name: Literal["auto"] = "auto"
@@ -26,7 +26,7 @@ class AutoMethod(Spec):
     """False keeps the single best model."""
 
 
-class SvrMethod(Spec):
+class SvrLearner(Spec):
     """ε-support vector regression. Its paper used the `rbf` kernel with `c` 2 and `epsilon` 0.01."""
 
     name: Literal["svr"] = "svr"
@@ -42,7 +42,7 @@ class SvrMethod(Spec):
     """The r of the polynomial (default 1) and sigmoid (default 0) kernels."""
 
 
-class GrnnMethod(Spec):
+class GrnnLearner(Spec):
     """A general regression neural network."""
 
     name: Literal["grnn"] = "grnn"
@@ -50,7 +50,7 @@ class GrnnMethod(Spec):
     smoothing: Positive | None = None
 
 
-class BpnnMethod(Spec):
+class BpnnLearner(Spec):
     """A back-propagation network with one hidden layer of logistic units."""
 
     name: Literal["bpnn"] = "bpnn"
@@ -73,20 +73,20 @@ class RbfOptions(Spec):
     max_neurons: int | None = Field(None, ge=1, le=500)
 
 
-class RbfMethod(RbfOptions):
+class RbfLearner(RbfOptions):
     """A radial basis function network, grown one neuron at a time."""
 
     name: Literal["rbf"] = "rbf"
 
 
-class ClusteredRbfMethod(RbfOptions):
+class ClusteredRbfLearner(RbfOptions):
     """k-means on the inputs, and an RBF network for each cluster. Its paper used 4 clusters."""
 
     name: Literal["clustered_rbf"] = "clustered_rbf"
     clusters: int | None = Field(None, ge=1, le=20)
 
 
-class DynamicRegressionMethod(Spec):
+class DynamicRegressionLearner(Spec):
     """Linear regression on the lagged inputs."""
 
     name: Literal["dynamic_regression"] = "dynamic_regression"
@@ -94,7 +94,7 @@ class DynamicRegressionMethod(Spec):
     """The ridge penalty for each row. 0 is ordinary least squares."""
 
 
-class KernelRidgeMethod(Spec):
+class KernelRidgeLearner(Spec):
     """A linear model plus a kernel, so that it follows the line outside the training range."""
 
     name: Literal["kernel_ridge"] = "kernel_ridge"
@@ -110,14 +110,14 @@ def _named(method: Any) -> Any:
 
 MethodName = Literal["auto", "svr", "grnn", "bpnn", "rbf", "clustered_rbf", "dynamic_regression", "kernel_ridge"]
 MethodOptions = Annotated[
-    AutoMethod
-    | SvrMethod
-    | GrnnMethod
-    | BpnnMethod
-    | RbfMethod
-    | ClusteredRbfMethod
-    | DynamicRegressionMethod
-    | KernelRidgeMethod,
+    AutoLearner
+    | SvrLearner
+    | GrnnLearner
+    | BpnnLearner
+    | RbfLearner
+    | ClusteredRbfLearner
+    | DynamicRegressionLearner
+    | KernelRidgeLearner,
     Field(discriminator="name"),
 ]
 Method = Annotated[MethodOptions, BeforeValidator(_named, json_schema_input_type=MethodName | MethodOptions)]
@@ -147,7 +147,7 @@ class TrainingSpec(JobSpec):
     """Other columns, such as temperature."""
     temperature: Name | None = None
     """Which of `inputs` melts snow and dries the soil. Left out: the one whose unit or name says so."""
-    method: Method = AutoMethod()
+    method: Method = AutoLearner()
     mode: Mode = "simulation"
     """A `forecast` uses past flow; a `simulation` uses weather alone."""
     lead_steps: int = Field(1, ge=1, le=1000)

@@ -6,16 +6,16 @@ from stormfit import __version__
 from stormfit.errors import Cancelled
 from stormfit.learning import notes
 from stormfit.learning.assessment import Assessment, assess
-from stormfit.learning.choosing import Chooser
-from stormfit.learning.delivery import Members, choose_members, deliverable, fit_predictor, validated_flow
-from stormfit.learning.hydrographs import volume_unit
-from stormfit.learning.layout import choose_layout
+from stormfit.learning.hydrographs import storm_volume_unit
 from stormfit.learning.predictor import Predictor
-from stormfit.learning.record import Record, read_record
-from stormfit.learning.result import Entry, Origin, TrainingResult
-from stormfit.learning.search import Search, Tried
+from stormfit.learning.records.layout import choose_layout
+from stormfit.learning.records.record import RegularRecord, read_record
+from stormfit.learning.records.split import RecordSplit, split_record
+from stormfit.learning.result import LeaderboardEntry, LearningProvenance, TrainingResult
+from stormfit.learning.selection.members import Members, choose_members, deliverable, fit_predictor, validated_flow
+from stormfit.learning.selection.search import CandidateSearch, ValidatedCandidate
+from stormfit.learning.selection.stages import StagedSelection
 from stormfit.learning.spec import TrainingSpec
-from stormfit.learning.split import Split, split_record
 from stormfit.series.dataset import Dataset
 from stormfit.series.metrics import Scores, metric_rows
 from stormfit.work import Host, MetricRow, Outcome
@@ -37,11 +37,11 @@ def train(dataset: Dataset, spec: TrainingSpec, host: Host) -> Outcome[TrainingR
     `Cancelled` if there is none.
     """
     record, split = _prepare(dataset, spec)
-    search = Search(split.lesson, host)
-    chooser, cancelled = Chooser(search, spec), False
+    search = CandidateSearch(split.training_data, host)
+    selection, cancelled = StagedSelection(search, spec), False
     try:
-        chooser.run()
-        members = choose_members(search, spec, chooser.useless)
+        selection.run()
+        members = choose_members(search, spec, selection.useless)
         predictor, assessment = _fit_and_assess(search, members, record, split, spec)
     except Cancelled:
         cancelled, members = True, [(each, 1.0) for each in deliverable(search, spec)[:1]]
@@ -58,20 +58,20 @@ def train(dataset: Dataset, spec: TrainingSpec, host: Host) -> Outcome[TrainingR
         step=layout.steps.name,
         flow=spec.flow,
         unit=layout.units[spec.flow],
-        volume_unit=volume_unit(layout.units[spec.flow]),
+        volume_unit=storm_volume_unit(layout.units[spec.flow]),
         rain_unit=layout.units[spec.rain[0]],
         scores=assessment.scores,
         baselines=assessment.baselines,
         periods=assessment.periods,
         storms=assessment.storms,
         leaderboard=_leaderboard(search, members),
-        input_effects=chooser.effects,
+        input_effects=selection.effects,
         clusters=assessment.clusters,
         outside_training_range=assessment.outside_share,
         stop_reason="cancelled" if cancelled else "finished",
         assumptions=notes.assumptions(dataset, predictor, assessment, spec),
         warnings=[*dataset.warnings, *notes.warnings(record, split, assessment, cancelled)],
-        provenance=Origin(
+        provenance=LearningProvenance(
             stormfit=__version__, seed=spec.seed, inputs={"dataset": sha256(dataset.to_bytes()).hexdigest()}
         ),
         spec=spec,
@@ -79,37 +79,37 @@ def train(dataset: Dataset, spec: TrainingSpec, host: Host) -> Outcome[TrainingR
     return Outcome(result, _metrics(result), assessment.series, {"predictor.npz": predictor.to_bytes()}, search.trials)
 
 
-def _prepare(dataset: Dataset, spec: TrainingSpec) -> tuple[Record, Split]:
+def _prepare(dataset: Dataset, spec: TrainingSpec) -> tuple[RegularRecord, RecordSplit]:
     record = read_record(dataset, choose_layout(dataset, spec))
     return record, split_record(record, spec)
 
 
 def _fit_and_assess(
-    search: Search, members: Members, record: Record, split: Split, spec: TrainingSpec
+    search: CandidateSearch, members: Members, record: RegularRecord, split: RecordSplit, spec: TrainingSpec
 ) -> tuple[Predictor, Assessment]:
     search.begin("fitting the predictor", 0.96)
     predictor, validated = fit_predictor(search, members), validated_flow(search, members)
     search.begin("scoring", 1)
-    checked = split.lesson.checked(whole=True)
+    checked = split.training_data.checked(whole=True)
     [assessment] = search.map(assess, [(predictor, record, split, checked, validated, spec, len(record))])
     return predictor, assessment
 
 
 def _assess_as_validated(
-    search: Search, best: Tried, record: Record, split: Split, spec: TrainingSpec
+    search: CandidateSearch, best: ValidatedCandidate, record: RegularRecord, split: RecordSplit, spec: TrainingSpec
 ) -> tuple[Predictor, Assessment]:
     """With no further fit, and in this process, since the cancel has ended the children."""
     assert best.last_fit
-    predictor = Predictor.assemble([best.last_fit.model], [1.0], split.lesson)
+    predictor = Predictor.assemble([best.last_fit.model], [1.0], split.training_data)
     most_rows = max(int(SECONDS_TO_SCORE_CANCELLED / best.last_fit.seconds_per_row), LEAST_ROWS_SCORED)
     validated = search.observed + best.errors
-    return predictor, assess(predictor, record, split, split.lesson.checked(), validated, spec, most_rows)
+    return predictor, assess(predictor, record, split, split.training_data.checked(), validated, spec, most_rows)
 
 
-def _leaderboard(search: Search, members: Members) -> list[Entry]:
+def _leaderboard(search: CandidateSearch, members: Members) -> list[LeaderboardEntry]:
     weights = {tried.number: weight for tried, weight in members}
     return [
-        Entry(
+        LeaderboardEntry(
             trial=each.number,
             method=each.candidate.options.name,
             settings=each.candidate.settings,

@@ -7,7 +7,7 @@ import numpy as np
 
 from stormfit.api.rows import RowTable
 from stormfit.comparison.result import ComparisonResult
-from stormfit.learning.result import Hydrograph, StormResult, TrainingResult
+from stormfit.learning.result import StormHydrograph, StormResult, TrainingResult
 from stormfit.report import words
 from stormfit.report.downloads import csv_address
 from stormfit.report.figures import PALETTE
@@ -23,7 +23,7 @@ STORM_COLUMNS = (
     "storm", "use", "start", "end", "rain", "observed_peak", "predicted_peak", "observed_volume", "predicted_volume",
     "nse", "persistence_nse",
 )  # fmt: skip
-Pairs = Sequence[tuple[str, Hydrograph, Hydrograph]]
+Pairs = Sequence[tuple[str, StormHydrograph, StormHydrograph]]
 """Each storm's name, and what was observed and predicted in it."""
 
 

@@ -15,7 +15,7 @@ from stormfit.files import Upload
 from stormfit.learning.train import train
 from stormfit.swmm.engine.runner import LocalRunner
 from stormfit.swmm.model import read_model
-from tests.learning.records import FORECAST, LINEAR, at, changed, dataset, edited, series, spec, stamps, zoned
+from tests.learning.made_up import FORECAST, LINEAR, at, changed, dataset, edited, series, spec, stamps, zoned
 
 STEP, ROWS = 600, 720
 RAIN = np.zeros(ROWS)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from stormfit.learning.train import train
-from tests.learning.records import FORECAST, LINEAR, at, catchment, cut, edited, predictor, series, spec
+from tests.learning.made_up import FORECAST, LINEAR, at, catchment, cut, edited, predictor, series, spec
 
 DATA = catchment(500)
 SNOWY = edited(DATA, "temp", slice(None), 8 * np.sin(np.arange(500) / 30))

@@ -13,7 +13,7 @@ from stormfit.errors import InputError
 from stormfit.learning.predictor import Predictor
 from stormfit.learning.train import train
 from stormfit.work import local_host
-from tests.learning.records import LINEAR, changed, cut, edited, seasonal_basin, spec, zoned
+from tests.learning.made_up import LINEAR, changed, cut, edited, seasonal_basin, spec, zoned
 
 RELEASES = Path(__file__).with_name("releases")
 DATA = zoned(seasonal_basin(3))

@@ -17,11 +17,11 @@ from stormfit.learning.result import TrainingResult
 from stormfit.learning.train import train
 from stormfit.series.dataset import Dataset
 from stormfit.series.read import read_dataset
-from tests.learning import records
-from tests.learning.records import DAY, FORECAST, LINEAR, at, changed, cut, dataset, edited, predictor, series, spec
+from tests.learning import made_up
+from tests.learning.made_up import DAY, FORECAST, LINEAR, at, changed, cut, dataset, edited, predictor, series, spec
 
-DATA = records.catchment()
-RAIN, FLOW, TIMES = DATA.column("rain").values, DATA.column("flow").values, records.stamps(800)
+DATA = made_up.catchment()
+RAIN, FLOW, TIMES = DATA.column("rain").values, DATA.column("flow").values, made_up.stamps(800)
 EXACT = LINEAR | {"method": {"name": "dynamic_regression", "penalty": 0}, "memory": False}
 
 
@@ -100,8 +100,8 @@ def test_only_named_storms_are_trained_on(host):
 
 
 def test_monthly_totals_from_several_gauges(host):
-    north, south = records.showers(3650, 1), records.showers(3650, 2)
-    data = dataset(records.stamps(3650, DAY), flow=1 + north + 3 * south, north=north, south=south)
+    north, south = made_up.showers(3650, 1), made_up.showers(3650, 2)
+    data = dataset(made_up.stamps(3650, DAY), flow=1 + north + 3 * south, north=north, south=south)
     result = train(data, spec(rain=["north", "south"], step="month", **EXACT), host).result
     assert (result.step, result.scores.test.count) == ("month", 30)
     assert result.scores.test.nse > 0.99
@@ -169,7 +169,7 @@ def test_new_data_may_come_in_other_units(forecast):
         (changed(DATA, "flow", unit="mg/L"), "mg/L is a unit of concentration"),
         (changed(DATA, "flow", unit="furlongs"), "'furlongs' is not a known unit"),
         (changed(DATA, "rain", unit="mg/L"), "not rain"),
-        (records.zoned(DATA), "have a time zone.*`utc_offset`"),
+        (made_up.zoned(DATA), "have a time zone.*`utc_offset`"),
     ],
 )
 def test_unusable_new_data_says_why(forecast, data, words):
@@ -200,9 +200,9 @@ def test_plain_times_are_asked_about_where_the_model_learned_from_others(host, c
 
 
 def test_with_an_offset_zoned_and_plain_times_give_the_same_flows(host):
-    model = predictor(train(records.zoned(DATA), spec(utc_offset=8, **LINEAR), host))
+    model = predictor(train(made_up.zoned(DATA), spec(utc_offset=8, **LINEAR), host))
     local = dataset(TIMES + np.timedelta64(8, "h"), flow=FLOW, rain=RAIN)
-    first, second = model.predict(records.zoned(DATA)), model.predict(local)
+    first, second = model.predict(made_up.zoned(DATA)), model.predict(local)
     assert (first.times[0].item(), first.in_utc) == (at(8), False)
     assert np.array_equal(first.values, second.values)
 
@@ -219,7 +219,7 @@ def test_a_test_period_that_cannot_be_scored_is_warned_of(host):
 
 
 def test_a_poor_model_is_warned_of(host):
-    unrelated = changed(DATA, "rain", values=records.showers(800, seed=5))
+    unrelated = changed(DATA, "rain", values=made_up.showers(800, seed=5))
     assert "poor_fit" in [each.code for each in train(unrelated, spec(**LINEAR), host).result.warnings]
 
 

@@ -1,4 +1,4 @@
-"""A back-propagation network: one hidden layer of logistic units, and a linear output.
+"""A back-propagation network (Rumelhart and others, 1986): one hidden layer of logistic units, and a linear output.
 
 Each update is Δw = −rate × gradient + momentum × (the last Δw), on a batch of rows. The rate falls steadily to 0.
 """
@@ -7,16 +7,17 @@ import numpy as np
 
 from stormfit.arrays import Floats
 from stormfit.learning.methods.common import Weights, in_blocks
-from stormfit.learning.spec import BpnnMethod
+from stormfit.learning.spec import BpnnLearner
 
 CHOICES = {"decay": (0.0003, 0.0, 0.003), "hidden": (16, 6, 40)}
 BATCH = 64
 UPDATES = 3000
+"""Unless `epochs` is given. A fixed number makes the time of a fit independent of the record's length."""
 LONGEST_GRADIENT = 1.0
-"""One flood in a batch must not throw the weights far."""
+"""Gradients are clipped to this norm, so that one flood in a batch cannot throw the weights far."""
 
 
-def fit(inputs: Floats, target: Floats, options: BpnnMethod, random: np.random.Generator) -> Weights:
+def fit(inputs: Floats, target: Floats, options: BpnnLearner, random: np.random.Generator) -> Weights:
     assert options.hidden and options.decay is not None
     networks, count = options.networks, inputs.shape[1]
     weights: Weights = {
@@ -29,17 +30,17 @@ def fit(inputs: Floats, target: Floats, options: BpnnMethod, random: np.random.G
     updates = options.epochs * -(-len(inputs) // BATCH) if options.epochs else UPDATES
     for update in range(updates):
         batch = random.integers(len(inputs), size=(networks, BATCH))
-        slopes = gradient(weights, inputs[batch], target[batch], options.decay)
-        length = np.sqrt(sum(np.vdot(each, each) for each in slopes.values()) / networks)
+        gradients = gradient(weights, inputs[batch], target[batch], options.decay)
+        length = np.sqrt(sum(np.vdot(each, each) for each in gradients.values()) / networks)
         rate = options.learning_rate * (1 - update / updates) / max(1, length / LONGEST_GRADIENT)
         for name, change in changes.items():
             change *= options.momentum
-            change -= rate * slopes[name]
+            change -= rate * gradients[name]
             weights[name] += change
     return weights
 
 
-def predict(weights: Weights, inputs: Floats, options: BpnnMethod) -> Floats:
+def predict(weights: Weights, inputs: Floats, options: BpnnLearner) -> Floats:
     return in_blocks(lambda block: forward(weights, block)[1].mean(axis=0)[:, 0], inputs, 1024)
 
 

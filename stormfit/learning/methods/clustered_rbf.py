@@ -5,12 +5,12 @@ import numpy as np
 from stormfit.arrays import Floats, Ints
 from stormfit.learning.methods import rbf
 from stormfit.learning.methods.common import Weights, squared_distances
-from stormfit.learning.spec import ClusteredRbfMethod
+from stormfit.learning.spec import ClusteredRbfLearner
 
 CHOICES = {**rbf.CHOICES, "clusters": (4, 2, 3, 6)}
 
 
-def fit(inputs: Floats, target: Floats, options: ClusteredRbfMethod, random: np.random.Generator) -> Weights:
+def fit(inputs: Floats, target: Floats, options: ClusteredRbfLearner, random: np.random.Generator) -> Weights:
     from sklearn.cluster import KMeans
 
     assert options.clusters
@@ -26,7 +26,7 @@ def fit(inputs: Floats, target: Floats, options: ClusteredRbfMethod, random: np.
     return weights
 
 
-def predict(weights: Weights, inputs: Floats, options: ClusteredRbfMethod) -> Floats:
+def predict(weights: Weights, inputs: Floats, options: ClusteredRbfLearner) -> Floats:
     predicted, clusters = np.empty(len(inputs)), clusters_of(weights, inputs)
     for cluster in np.unique(clusters):
         predicted[clusters == cluster] = rbf.predict(network(weights, cluster), inputs[clusters == cluster], options)

@@ -36,7 +36,7 @@ def sample(rows: Ints, most: int) -> Ints:
 
 
 def spread_out(inputs: Floats, most: int, random: np.random.Generator) -> Ints:
-    """Some rows, the unusual ones (storms) more likely. Choosing by the inputs leaves a regression unbiased."""
+    """A sample of rows, with odds of 1 + mean(x²), which favours storms. Choosing by inputs biases no regression."""
     if len(inputs) <= most:
         return np.arange(len(inputs))
     odds = 1 + (inputs**2).mean(axis=1)

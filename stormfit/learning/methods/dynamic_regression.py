@@ -4,12 +4,12 @@ import numpy as np
 
 from stormfit.arrays import Floats
 from stormfit.learning.methods.common import Weights
-from stormfit.learning.spec import DynamicRegressionMethod
+from stormfit.learning.spec import DynamicRegressionLearner
 
 CHOICES = {"penalty": (0.01, 0.0001, 0.1, 1.0)}
 
 
-def fit(inputs: Floats, target: Floats, options: DynamicRegressionMethod, random: np.random.Generator) -> Weights:
+def fit(inputs: Floats, target: Floats, options: DynamicRegressionLearner, random: np.random.Generator) -> Weights:
     """Minimises mean(error²) + penalty × Σ slope²."""
     assert options.penalty is not None
     means = inputs.mean(axis=0)
@@ -19,6 +19,6 @@ def fit(inputs: Floats, target: Floats, options: DynamicRegressionMethod, random
     return {"slopes": slopes, "intercept": np.array(target.mean() - means @ slopes)}
 
 
-def predict(weights: Weights, inputs: Floats, options: DynamicRegressionMethod) -> Floats:
+def predict(weights: Weights, inputs: Floats, options: DynamicRegressionLearner) -> Floats:
     predicted: Floats = inputs @ weights["slopes"] + weights["intercept"]
     return predicted

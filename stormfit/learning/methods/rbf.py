@@ -1,4 +1,4 @@
-"""A radial basis function network, grown by orthogonal least squares.
+"""A radial basis function network, grown by orthogonal least squares (Chen, Cowan and Grant, 1991).
 
 A neuron sits on a training pattern, and gives 0.5 ** (distance / spread)². The one that removes the most error is
 added, until the error goal or the limit on neurons is reached.
@@ -14,7 +14,9 @@ from stormfit.learning.spec import RbfOptions
 
 CHOICES = {"spread": (1.0, 0.2, 0.4, 2.0, 4.0), "max_neurons": (20, 3, 8, 50, 120)}
 MOST_SITES = 500
+"""Patterns on which a neuron may sit. The time of a fit grows with the square of this."""
 RIDGE = 1e-7
+"""Keeps the normal equations solvable where neurons nearly coincide."""
 
 
 def fit(inputs: Floats, target: Floats, options: RbfOptions, random: np.random.Generator) -> Weights:

@@ -14,7 +14,7 @@ from stormfit.learning.methods.common import Weights
 
 
 @dataclass(frozen=True)
-class Method:
+class RegisteredMethod:
     module: ModuleType
     options: Callable[[], spec.MethodOptions]
     most_rows: int
@@ -44,11 +44,13 @@ class Method:
 
 
 METHODS = {
-    "dynamic_regression": Method(dynamic_regression, spec.DynamicRegressionMethod, 50_000, 0.5, has_line=True),
-    "kernel_ridge": Method(kernel_ridge, spec.KernelRidgeMethod, 12_000, 5, has_line=True),
-    "svr": Method(svr, spec.SvrMethod, 3000, 12),
-    "grnn": Method(grnn, spec.GrnnMethod, 3000, 40),
-    "bpnn": Method(bpnn, spec.BpnnMethod, 20_000, 1),
-    "rbf": Method(rbf, spec.RbfMethod, 8000, 1),
-    "clustered_rbf": Method(clustered_rbf, spec.ClusteredRbfMethod, 8000, 1),
+    "dynamic_regression": RegisteredMethod(
+        dynamic_regression, spec.DynamicRegressionLearner, 50_000, 0.5, has_line=True
+    ),
+    "kernel_ridge": RegisteredMethod(kernel_ridge, spec.KernelRidgeLearner, 12_000, 5, has_line=True),
+    "svr": RegisteredMethod(svr, spec.SvrLearner, 3000, 12),
+    "grnn": RegisteredMethod(grnn, spec.GrnnLearner, 3000, 40),
+    "bpnn": RegisteredMethod(bpnn, spec.BpnnLearner, 20_000, 1),
+    "rbf": RegisteredMethod(rbf, spec.RbfLearner, 8000, 1),
+    "clustered_rbf": RegisteredMethod(clustered_rbf, spec.ClusteredRbfLearner, 8000, 1),
 }

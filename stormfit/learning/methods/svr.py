@@ -7,7 +7,7 @@ import numpy as np
 
 from stormfit.arrays import Floats
 from stormfit.learning.methods.common import Weights, kernel_sum, squared_distances
-from stormfit.learning.spec import SvrMethod
+from stormfit.learning.spec import SvrLearner
 
 CHOICES = {
     "kernel": ("rbf", "linear", "polynomial", "sigmoid"),
@@ -15,9 +15,10 @@ CHOICES = {
     "c": (2.0, 0.3, 10.0),
 }
 MOST_ITERATIONS = 50_000
+"""Bounds the time of a fit that converges slowly, as the linear kernel does with a large `c`."""
 
 
-def fit(inputs: Floats, target: Floats, options: SvrMethod, random: np.random.Generator) -> Weights:
+def fit(inputs: Floats, target: Floats, options: SvrLearner, random: np.random.Generator) -> Weights:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import SVR
 
@@ -41,17 +42,17 @@ def fit(inputs: Floats, target: Floats, options: SvrMethod, random: np.random.Ge
     return {"vectors": machine.support_vectors_, "gains": machine.dual_coef_[0], "intercept": machine.intercept_}
 
 
-def predict(weights: Weights, inputs: Floats, options: SvrMethod) -> Floats:
+def predict(weights: Weights, inputs: Floats, options: SvrLearner) -> Floats:
     sums = kernel_sum(partial(_kernel, options), inputs, weights["vectors"], weights["gains"])
     predicted: Floats = sums + weights["intercept"]
     return predicted
 
 
-def _offset(options: SvrMethod) -> float:
+def _offset(options: SvrLearner) -> float:
     return float(options.kernel == "polynomial") if options.offset is None else options.offset
 
 
-def _kernel(options: SvrMethod, a: Floats, b: Floats) -> Floats:
+def _kernel(options: SvrLearner, a: Floats, b: Floats) -> Floats:
     assert options.gamma
     if options.kernel == "rbf":
         return np.exp(-options.gamma * squared_distances(a, b))

@@ -1,7 +1,7 @@
 """Weights for an average of candidates, from their validation errors.
 
 A few storms decide a validation score, so the best candidate is partly the luckiest, and weights fitted to those storms
-do not last. Models of different families err differently, so an average of each family's best is the safer choice.
+overfit. Models of different families err differently, so an average of each family's best is the safer choice.
 """
 
 import numpy as np
@@ -10,19 +10,25 @@ from scipy.special import expit
 from stormfit.arrays import Floats, Mask
 
 BLOCKS = 30
+"""Errors are summed in blocks, since those of one storm are not independent."""
 LEAST_WEIGHT = 0.04
-CLEARLY, VAGUENESS = 1.5, 0.5
-"""In standard errors. One block can give at most 1, whatever the size of its storm."""
+"""A lighter model adds more time to a prediction than accuracy."""
+Z_MIDPOINT, Z_SCALE = 1.5, 0.5
+"""One block gives a z of at most 1, whatever the size of its storm, so the midpoint takes more than two storms."""
 
 
 def weigh(errors: Floats, fallback: Mask) -> Floats:
-    """`errors` has a row for each model. The `fallback` ones get more, unless the whole average clearly beats them."""
+    """Weights in proportion to 1 / MSE², shrunk towards the `fallback` models. `errors` has a row for each model.
+
+    With g the gain in squared error of the whole average over the fallback's in each block, z = Σ g / √(Σ g²). The
+    whole average keeps the share expit((z − Z_MIDPOINT) / Z_SCALE).
+    """
     mse = np.mean(errors**2, axis=1) + np.finfo(float).tiny
     weights: Floats = _shares(mse, np.ones(len(mse), bool))
     if fallback.any():
         plain = _shares(mse, fallback)
         gains = [each.sum() for each in np.array_split((plain @ errors) ** 2 - (weights @ errors) ** 2, BLOCKS)]
-        trust = expit((np.sum(gains) / (np.linalg.norm(gains) or 1) - CLEARLY) / VAGUENESS)
+        trust = expit((np.sum(gains) / (np.linalg.norm(gains) or 1) - Z_MIDPOINT) / Z_SCALE)
         weights = trust * weights + (1 - trust) * plain
     return weights
 

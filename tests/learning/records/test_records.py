@@ -5,12 +5,12 @@ import pytest
 from pydantic import ValidationError
 
 from stormfit.errors import InputError, LimitError
-from stormfit.learning.layout import choose_layout
-from stormfit.learning.record import read_record
+from stormfit.learning.records.layout import choose_layout
+from stormfit.learning.records.record import read_record
 from stormfit.learning.train import check
 from stormfit.series.dataset import Column, Dataset
 from stormfit.series.rain import rain_record
-from tests.learning.records import DAY, FORECAST, HOUR, at, catchment, changed, cut, dataset, edited, spec, stamps
+from tests.learning.made_up import DAY, FORECAST, HOUR, at, catchment, changed, cut, dataset, edited, spec, stamps
 
 DATA = catchment(400)
 RAIN, FLOW = DATA.column("rain").values, DATA.column("flow").values

@@ -6,20 +6,20 @@ import numpy as np
 import pytest
 
 from stormfit.errors import Cancelled
-from stormfit.learning.averaging import trimmed, weigh
-from stormfit.learning.delivery import choose_members
-from stormfit.learning.experiment import design
-from stormfit.learning.layout import choose_layout
+from stormfit.learning.features.matrix import FeatureConfig
 from stormfit.learning.methods.registry import METHODS
-from stormfit.learning.model import Candidate
-from stormfit.learning.patterns import Recipe
-from stormfit.learning.record import read_record
-from stormfit.learning.search import Tried, validate
-from stormfit.learning.split import split_record
+from stormfit.learning.model import ModelCandidate
+from stormfit.learning.records.layout import choose_layout
+from stormfit.learning.records.record import read_record
+from stormfit.learning.records.split import split_record
+from stormfit.learning.selection.averaging import trimmed, weigh
+from stormfit.learning.selection.members import choose_members
+from stormfit.learning.selection.screening import design
+from stormfit.learning.selection.search import ValidatedCandidate, validate
 from stormfit.learning.train import train
 from stormfit.processes.pool import ProcessPool
 from stormfit.series.dataset import Column, Dataset
-from tests.learning.records import LINEAR, at, catchment, edited, predictor, series, showers, spec, stamps
+from tests.learning.made_up import LINEAR, at, catchment, edited, predictor, series, showers, spec, stamps
 
 DATA = Dataset((*catchment(500).columns, Column("far away", stamps(500), showers(500, seed=9), "mm")))
 SPEC = spec(rain=["rain", "far away"], test_from=at(380))
@@ -99,12 +99,12 @@ def test_a_cancelled_job_with_a_slow_model_scores_the_rows_around_the_start_of_t
 
 def test_a_fault_in_a_method_is_not_taken_for_bad_numbers(monkeypatch):
     monkeypatch.setattr(METHODS["rbf"].module, "fit", lambda *_: np.ones(2) + np.ones(3))
-    lesson = split_record(read_record(DATA, choose_layout(DATA, SPEC)), SPEC).lesson
-    candidate = Candidate(options=METHODS["rbf"].options(), recipe=Recipe(lags=1))
+    training_data = split_record(read_record(DATA, choose_layout(DATA, SPEC)), SPEC).training_data
+    candidate = ModelCandidate(options=METHODS["rbf"].options(), features=FeatureConfig(lags=1))
     with pytest.raises(ValueError, match="broadcast"):
-        validate(candidate, lesson, lesson.folds(), [None] * 3)
+        validate(candidate, training_data, training_data.folds(), [None] * 3)
     monkeypatch.setattr(METHODS["rbf"].module, "fit", lambda *_: np.linalg.inv(np.zeros((2, 2))))
-    predicted, last_fit = validate(candidate, lesson, lesson.folds(), [None] * 3)
+    predicted, last_fit = validate(candidate, training_data, training_data.folds(), [None] * 3)
     assert np.isnan(predicted).all()
     assert last_fit is None
 
@@ -149,12 +149,18 @@ def test_one_model_is_delivered_on_request(run, host):
 @pytest.mark.parametrize(("minutes", "expected"), [(5, "bpnn"), (60, "grnn")])
 def test_a_slow_leader_gives_way_at_short_steps(host, minutes, expected):
     ranked = [
-        Tried(size, Candidate(options=METHODS[name].options(), recipe=Recipe(lags=1)), np.full(60, size), size**2, None)
+        ValidatedCandidate(
+            size,
+            ModelCandidate(options=METHODS[name].options(), features=FeatureConfig(lags=1)),
+            np.full(60, size),
+            size**2,
+            None,
+        )
         for size, name in ((1, "grnn"), (2, "bpnn"))
     ]
     layout = SimpleNamespace(rain=["rain"], lead=0, steps=SimpleNamespace(days=minutes / 1440))
     search = SimpleNamespace(
-        ranked=ranked, map=host.pool.map, lesson=SimpleNamespace(record=SimpleNamespace(layout=layout))
+        ranked=ranked, map=host.pool.map, training_data=SimpleNamespace(record=SimpleNamespace(layout=layout))
     )
     [(tried, weight)] = choose_members(search, SPEC, ())
     assert (tried.candidate.options.name, weight) == (expected, 1)

@@ -3,13 +3,14 @@
 import numpy as np
 
 from stormfit.arrays import Floats, Times
-from stormfit.learning.filters import harmonics
-from stormfit.learning.steps import YEAR_DAYS, Steps
+from stormfit.learning.records.filters import harmonics
+from stormfit.learning.records.steps import YEAR_DAYS, Steps
 from stormfit.series.units import DAY
 
 LEAST_DAYS_FOR_YEAR = 700
 LEAST_DAYS_FOR_DAY = 3
 LEAST_DAYS_FOR_WEEK = 14
+"""A cycle is a feature only where training repeats it, or a storm would be learned as part of it."""
 THURSDAY = 3  # 1970-01-01
 
 
@@ -18,7 +19,7 @@ def yearly(times: Times) -> list[Floats]:
 
 
 def daily(times: Times, steps: Steps, days: float, count: int, weekend_count: int = 0) -> list[Floats]:
-    """Waves that make up a daily pattern, and a weekend's. Only cycles that `days` of training repeat are included."""
+    """Harmonics for a daily pattern, and a weekend's. Only cycles that `days` of training repeat are included."""
     count = min(count, (DAY // steps.seconds - 1) // 2)
     if count < 1 or days < LEAST_DAYS_FOR_DAY:
         return []

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from stormfit.errors import InputError
+from stormfit.learning.records.steps import MONTH, Steps, commonest, rain_step, step_of
 from stormfit.learning.spec import TrainingSpec
-from stormfit.learning.steps import MONTH, Steps, commonest, rain_step, step_of
 from stormfit.schema import Result
 from stormfit.series import units
 from stormfit.series.dataset import Clock, Column, Dataset
@@ -17,7 +17,9 @@ from stormfit.series.units import DAY
 TEMPERATURE_NAME = re.compile(r"temp|(\b|_)t(air|as|avg|mean|moy)?(\b|_)", re.IGNORECASE)
 
 
-class Layout(Result):
+class RecordLayout(Result):
+    """Stored in a predictor, so that new data is read as the training record was."""
+
     flow: str
     rain: list[str]
     inputs: list[str]
@@ -39,7 +41,7 @@ class Layout(Result):
         return [*self.rain, *self.inputs]
 
 
-def choose_layout(dataset: Dataset, spec: TrainingSpec) -> Layout:
+def choose_layout(dataset: Dataset, spec: TrainingSpec) -> RecordLayout:
     columns = {name: dataset.column(name) for name in (spec.flow, *spec.rain, *spec.inputs)}
     if len({column.name for column in columns.values()}) < len(columns):
         raise InputError("Two of flow, rain and inputs name the same column. Name each column once.")
@@ -51,7 +53,7 @@ def choose_layout(dataset: Dataset, spec: TrainingSpec) -> Layout:
     temperatures = [name for name in spec.inputs if kind_of(columns[name].unit) == "temperature"] or [
         name for name in spec.inputs if TEMPERATURE_NAME.search(name) and not kind_of(columns[name].unit)
     ]
-    return Layout(
+    return RecordLayout(
         flow=spec.flow,
         rain=spec.rain,
         inputs=spec.inputs,
@@ -67,6 +69,7 @@ def choose_layout(dataset: Dataset, spec: TrainingSpec) -> Layout:
 
 
 def on_clock(column: Column, clock: Clock, utc_offset: float | None) -> Column:
+    """Raises `InputError` where the column's times cannot be placed on that clock."""
     if column.clock == "utc" and clock != "utc" and utc_offset is None:
         raise InputError(
             f"The times of column {column.name!r} have a time zone, and others that the model learns from have none. "

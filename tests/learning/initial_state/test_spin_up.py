@@ -8,7 +8,7 @@ import pytest
 from stormfit.files import Upload
 from stormfit.learning.train import train
 from stormfit.series.read import read_dataset
-from tests.learning.records import FORECAST, LINEAR, changed, cut, edited, predictor, seasonal_basin, spec, without
+from tests.learning.made_up import FORECAST, LINEAR, changed, cut, edited, predictor, seasonal_basin, spec, without
 
 DATA = seasonal_basin(8)
 FLOW = DATA.column("flow").values

@@ -13,6 +13,7 @@ from stormfit.series.units import DAY, HOUR
 YEAR_DAYS = 365.25
 MONTH = round(YEAR_DAYS * DAY / 12)
 LEAST_COVERAGE = 0.9
+"""A step with a smaller share of its readings is a gap."""
 JITTER = 0.1
 """A logger's clock may be this share of its step late."""
 
@@ -88,6 +89,7 @@ def rain_step(rain: Column) -> int | None:
 
 
 def totals(rain: Column, steps: Steps, first: int, count: int) -> Floats:
+    """The depth in each of `count` steps, from the step numbered `first`."""
     if not (read := wet_steps_only(rain, steps.seconds)):
         sums, readings = _sums(rain, steps, first, count)
         return np.where(readings > 0, sums, np.nan)

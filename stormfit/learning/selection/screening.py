@@ -1,19 +1,21 @@
-"""A two-level designed experiment that tells which inputs matter."""
+"""Screening: a two-level factorial experiment, built on a Hadamard matrix, that tells which inputs matter."""
 
 import numpy as np
 from scipy.linalg import hadamard
 
 from stormfit.arrays import Mask
-from stormfit.learning.model import Candidate
-from stormfit.learning.patterns import CALENDAR, Recipe
+from stormfit.learning.features.matrix import CALENDAR, FeatureConfig
+from stormfit.learning.model import ModelCandidate
 from stormfit.learning.result import InputEffect
-from stormfit.learning.search import Search
-from stormfit.learning.spec import KernelRidgeMethod
+from stormfit.learning.selection.search import CandidateSearch
+from stormfit.learning.spec import KernelRidgeLearner
 
-PROBE = KernelRidgeMethod(length=2, penalty=1, centres=100)
+PROBE = KernelRidgeLearner(length=2, penalty=1, centres=100)
 """Quick, and yet able to see an input that acts only together with another."""
 LEAST_EFFECT_PERCENT = 2
+"""A smaller fall in the squared error is taken for chance."""
 MOST_FOLDED = 8
+"""Folding over doubles the runs, which is too dear for more factors."""
 
 
 def design(factors: int) -> Mask:
@@ -28,13 +30,13 @@ def design(factors: int) -> Mask:
     return np.vstack([half, ~half])
 
 
-def input_effects(search: Search, recipe: Recipe) -> list[InputEffect]:
+def input_effects(search: CandidateSearch, features: FeatureConfig) -> list[InputEffect]:
     """Each factor's main effect on the logarithm of the validation error. A forecast's past flow is always in."""
-    factors = search.lesson.record.layout.weather + [CALENDAR] * recipe.memory
+    factors = search.training_data.record.layout.weather + [CALENDAR] * features.memory
     runs = design(len(factors))
     left_out = [tuple(name for name, used in zip(factors, run, strict=True) if not used) for run in runs]
     tried = search.attempt(
-        Candidate(options=PROBE, recipe=recipe.model_copy(update={"left_out": each})) for each in left_out
+        ModelCandidate(options=PROBE, features=features.model_copy(update={"left_out": each})) for each in left_out
     )
     variance = search.observed.var() or 1
     errors = np.log(np.clip([each.mse for each in tried], 1e-12 * variance, 100 * variance))
@@ -45,8 +47,8 @@ def input_effects(search: Search, recipe: Recipe) -> list[InputEffect]:
     ]
 
 
-def useless_columns(search: Search, effects: list[InputEffect]) -> tuple[str, ...]:
+def useless_columns(search: CandidateSearch, effects: list[InputEffect]) -> tuple[str, ...]:
     """The best rain gauge stays whatever its effect, and so does temperature, which the stores may put to use."""
-    layout, found = search.lesson.record.layout, {each.input: each for each in effects}
+    layout, found = search.training_data.record.layout, {each.input: each for each in effects}
     kept = (min(layout.rain, key=lambda name: found[name].effect), layout.temperature)
     return tuple(name for name in layout.weather if found[name].effect >= 0 and name not in kept)

@@ -9,7 +9,7 @@ from hashlib import sha256
 import numpy as np
 
 from stormfit.calibration.result import CalibrationResult
-from stormfit.comparison.extents import Extent, calibration_extents
+from stormfit.comparison.extents import SimulatedExtent, calibration_extents
 from stormfit.errors import InputError
 from stormfit.learning.result import IN_UTC, TrainingResult
 from stormfit.learning.spec import NamedPeriod
@@ -24,7 +24,7 @@ OTHER_SERIES = ("observed", "rain")
 
 
 @dataclass(frozen=True)
-class Entrant:
+class ComparedJob:
     """One of the models compared."""
 
     job: str
@@ -39,33 +39,33 @@ class Entrant:
     storms: list[NamedPeriod]
     inputs: dict[str, str]
     """The SHA-256 of each, by name."""
-    extents: list[Extent]
+    extents: list[SimulatedExtent]
     """A storm must lie within all of these."""
     utc_offset: float | None
     in_utc: bool = False
     """Whether its times are UTC only because no `utc_offset` was given."""
 
 
-def read_entrants(jobs: Mapping[str, Outcome[Result]], gauge: str | None) -> list[Entrant]:
+def read_jobs(jobs: Mapping[str, Outcome[Result]], gauge: str | None) -> list[ComparedJob]:
     """Calibrations first, and all on the clock of the first."""
     if not 2 <= len(jobs) <= MOST_JOBS:
         raise InputError(f"jobs: a comparison takes from 2 to {MOST_JOBS} different jobs, not {len(jobs)}.")
     flows = [each.result.flow for each in jobs.values() if isinstance(each.result, TrainingResult)]
-    entrants = []
+    models = []
     for job, outcome in jobs.items():
         if isinstance(outcome.result, CalibrationResult):
             own_gauge = _gauge(job, outcome.result, gauge, flows)
-            entrants.append(_calibration(job, outcome.result, outcome.series, own_gauge, outcome.files["model.inp"]))
+            models.append(_calibration(job, outcome.result, outcome.series, own_gauge, outcome.files["model.inp"]))
         elif isinstance(outcome.result, TrainingResult):
-            entrants.append(_training(job, outcome.result, outcome.series))
+            models.append(_training(job, outcome.result, outcome.series))
         else:
             raise InputError(f"jobs: {job} is neither a calibration nor a training, and only those can be compared.")
-    entrants.sort(key=lambda each: each.method != "swmm")
-    if gauge and entrants[0].method != "swmm" and gauge not in flows:
+    models.sort(key=lambda each: each.method != "swmm")
+    if gauge and models[0].method != "swmm" and gauge not in flows:
         raise InputError(f"gauge: there is no calibration here, and the trainings learned {', '.join(flows)}.")
-    entrants = [_on_clock_of(entrants[0], each) for each in entrants]
-    uses = Counter([*OTHER_SERIES, *(each.label for each in entrants)])
-    return [each if uses[each.label] == 1 else replace(each, label=f"{each.label} ({each.job})") for each in entrants]
+    models = [_on_clock_of(models[0], each) for each in models]
+    uses = Counter([*OTHER_SERIES, *(each.label for each in models)])
+    return [each if uses[each.label] == 1 else replace(each, label=f"{each.label} ({each.job})") for each in models]
 
 
 def _gauge(job: str, result: CalibrationResult, asked: str | None, flows: list[str]) -> GaugeResult:
@@ -79,11 +79,13 @@ def _gauge(job: str, result: CalibrationResult, asked: str | None, flows: list[s
     return found[0]
 
 
-def _calibration(job: str, result: CalibrationResult, series: list[Series], gauge: GaugeResult, inp: bytes) -> Entrant:
+def _calibration(
+    job: str, result: CalibrationResult, series: list[Series], gauge: GaugeResult, inp: bytes
+) -> ComparedJob:
     named = {each.name: each for each in series if each.gauge == gauge.id}
     if not {"observed", "after"} <= set(named):
         raise InputError(f"Job {job} has no hydrograph at gauge {gauge.id!r}. Run that calibration to its end.")
-    return Entrant(
+    return ComparedJob(
         job=job,
         inputs=result.provenance.inputs | {"series": _digest(series)},
         label=result.spec.name or "swmm",
@@ -100,11 +102,11 @@ def _calibration(job: str, result: CalibrationResult, series: list[Series], gaug
     )
 
 
-def _training(job: str, result: TrainingResult, series: list[Series]) -> Entrant:
+def _training(job: str, result: TrainingResult, series: list[Series]) -> ComparedJob:
     # Release 0.1.0 stored no unit where it did not know it, but the column's name still tells.
     named = {each.name: replace(each, unit=each.unit or stated_unit(result.flow)) for each in series}
     in_utc = IN_UTC in result.assumptions
-    return Entrant(
+    return ComparedJob(
         job=job,
         inputs=result.provenance.inputs | {"series": _digest(series)},
         label=result.spec.name or result.spec.method.name + " forecast" * bool(result.lead_steps),
@@ -127,26 +129,26 @@ def _digest(series: list[Series]) -> str:
     return sha256(b"".join(each.times.tobytes() + each.values.tobytes() for each in series)).hexdigest()
 
 
-def _on_clock_of(first: Entrant, entrant: Entrant) -> Entrant:
-    if first.utc_offset is None or entrant.utc_offset is None:
-        if zoned := next((each for each in (first, entrant) if each.in_utc), None):
+def _on_clock_of(first: ComparedJob, compared: ComparedJob) -> ComparedJob:
+    if first.utc_offset is None or compared.utc_offset is None:
+        if zoned := next((each for each in (first, compared) if each.in_utc), None):
             raise InputError(
                 f"The times of job {zoned.job} are in UTC, and those of another job have no time zone. Train with "
                 "`utc_offset`, the hours by which the plain times are ahead of UTC.",
                 "utc_offset_needed",
             )
-        return entrant
-    shift = timedelta(seconds=round((first.utc_offset - entrant.utc_offset) * HOUR))
+        return compared
+    shift = timedelta(seconds=round((first.utc_offset - compared.utc_offset) * HOUR))
 
     def moved(series: Series) -> Series:
         return replace(series, times=series.times + np.timedelta64(shift, "s"))
 
     return replace(
-        entrant,
-        observed=moved(entrant.observed),
-        predicted=moved(entrant.predicted),
-        persistence=entrant.persistence and moved(entrant.persistence),
-        rain=[moved(each) for each in entrant.rain],
-        fitted_to=[(start + shift, end + shift) for start, end in entrant.fitted_to],
-        extents=[each.later(int(shift.total_seconds())) for each in entrant.extents],
+        compared,
+        observed=moved(compared.observed),
+        predicted=moved(compared.predicted),
+        persistence=compared.persistence and moved(compared.persistence),
+        rain=[moved(each) for each in compared.rain],
+        fitted_to=[(start + shift, end + shift) for start, end in compared.fitted_to],
+        extents=[each.later(int(shift.total_seconds())) for each in compared.extents],
     )

@@ -20,7 +20,7 @@ def recurrence(kept: Floats, added: Floats, start: float) -> Floats:
 
 
 def running_mean(values: Floats, half_life: float, start: float) -> Floats:
-    """Also the outflow of a linear reservoir. The half-life is in steps."""
+    """Exponential: m[t] = k m[t - 1] + (1 - k) x[t], with k = 0.5^(1 / half-life in steps). Also a linear reservoir."""
     from scipy.signal import lfilter  # Slow to import, and checking a spec does not need it.
 
     kept = 0.5 ** (1 / half_life)

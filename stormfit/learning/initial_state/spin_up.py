@@ -10,10 +10,10 @@ import numpy as np
 
 from stormfit.arrays import Floats, Ints, Mask
 from stormfit.learning.methods.common import Weights
-from stormfit.learning.record import Record
-from stormfit.learning.seasons import yearly
+from stormfit.learning.records.record import RegularRecord
+from stormfit.learning.records.seasons import yearly
+from stormfit.learning.records.steps import YEAR_DAYS
 from stormfit.learning.spec import MOST_LAGS, USUAL_LAGS
-from stormfit.learning.steps import YEAR_DAYS
 from stormfit.series.units import DAY
 
 MOST_VALUES_KEPT = 600_000
@@ -28,7 +28,7 @@ RAIN_RANK = 0.5
 """These three differences each count as a distance of 1. A rank is the share of the training rows that are lower."""
 
 
-def keep_history(record: Record, rows: Ints, weather: list[str]) -> Weights:
+def keep_history(record: RegularRecord, rows: Ints, weather: list[str]) -> Weights:
     """What a predictor stores of its training period: the latest weather, and the flow in the `rows` fitted."""
     flow = np.full(len(record), np.nan)
     flow[rows] = record.flow[rows]
@@ -37,18 +37,18 @@ def keep_history(record: Record, rows: Ints, weather: list[str]) -> Weights:
     return {"table": table, "first": np.array(record.first + len(record) - table.shape[1])}
 
 
-def spin_up_steps(record: Record, half_lives: Floats) -> int:
+def spin_up_steps(record: RegularRecord, half_lives: Floats) -> int:
     """Three of the longest half-lives, up to a year, and at least what any lag reaches."""
     return max(int(min(3 * half_lives[-1], YEAR_DAYS / record.layout.steps.days, MOST_STEPS)), MOST_LAGS)
 
 
-def padded(record: Record, steps: int) -> Record:
+def padded(record: RegularRecord, steps: int) -> RegularRecord:
     """With a gap of that many steps in front."""
     columns = {name: np.r_[np.full(steps, np.nan), values] for name, values in record.columns.items()}
     return replace(record, first=record.first - steps, columns=columns)
 
 
-def rain_is_missing(record: Record, weather: list[str]) -> Mask:
+def rain_is_missing(record: RegularRecord, weather: list[str]) -> Mask:
     return np.isnan(np.sum([record.columns[name] for name in weather if name in record.layout.rain], axis=0))
 
 
@@ -58,7 +58,7 @@ def long_gaps(missing: Mask) -> Ints:
     return gaps[(gaps[:, 1] - gaps[:, 0] >= MOST_LAGS) & (gaps[:, 1] < len(missing))]
 
 
-def spun_up(record: Record, weather: list[str], history: Weights, steps: int) -> Record:
+def spun_up(record: RegularRecord, weather: list[str], history: Weights, steps: int) -> RegularRecord:
     """With the likely `weather` in the last `steps` of each long gap."""
     columns = record.columns | {name: record.columns[name].copy() for name in weather}
     for start, stop in long_gaps(rain_is_missing(record, weather)):
@@ -70,7 +70,7 @@ def spun_up(record: Record, weather: list[str], history: Weights, steps: int) ->
     return replace(record, columns=columns)
 
 
-def _analogues(record: Record, row: int, weather: list[str], history: Weights) -> Ints:
+def _analogues(record: RegularRecord, row: int, weather: list[str], history: Weights) -> Ints:
     """The rows of the history that are most like this `row` of the record."""
     steps, (flow, rain, *_) = record.layout.steps, history["table"]
     a_day = max(DAY // steps.seconds, 1)

@@ -2,7 +2,7 @@
 
 Rain passes snow and soil, and then a chain of linear reservoirs, each twice as slow as the last. The flow is a daily
 pattern plus a sum of the reservoirs' outflows. The few parameters of snow and soil are searched; for each try, the
-gains of that sum follow from non-negative least squares.
+gains of that sum follow from non-negative least squares (variable projection).
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -13,12 +13,12 @@ import numpy as np
 from scipy.special import expit
 
 from stormfit.arrays import Floats, Ints
-from stormfit.learning import catchment
-from stormfit.learning.catchment import Parameters, Soil, Weather
-from stormfit.learning.filters import TINY, delayed, filled, running_mean
+from stormfit.learning.conceptual import catchment
+from stormfit.learning.conceptual.catchment import Parameters, Soil, Weather
 from stormfit.learning.methods.common import Weights, sample
-from stormfit.learning.record import Record, in_unit
-from stormfit.learning.seasons import LEAST_DAYS_FOR_YEAR, daily, yearly
+from stormfit.learning.records.filters import TINY, delayed, filled, running_mean
+from stormfit.learning.records.record import RegularRecord, in_unit
+from stormfit.learning.records.seasons import LEAST_DAYS_FOR_YEAR, daily, yearly
 from stormfit.numerics.least_squares import non_negative
 
 DELAY_PRIORS = {"delay": (0, 1.5)}
@@ -33,18 +33,23 @@ PRIORS = {
     **catchment.SNOW_PRIORS,
     **catchment.SNOW_SEASON_PRIORS,
 }
-PULL = 0.01
+REGULARISATION = 0.01
 """A parameter one deviation from its prior costs as much as an error of this many deviations of the flow."""
 MOST_DELAY_STEPS = 2
+"""A longer delay is left to the chain of reservoirs."""
 QUICKEST_HALF_LIFE = 0.4
+"""In steps."""
 SLOWEST_HALF_LIFE_DAYS = 100
+"""Slower reservoirs follow more of the base flow, and lengthen the warm-up."""
 MOST_STEPS_FITTED = 100_000
 MOST_ROWS_FITTED = 10_000
+"""These bound the time of a fit: the stores are run for so many steps, and scored on a sample of so many."""
 LEAST_SHARE_FREEZING = 0.03
+"""With fewer steps below 0 °C, a record tells too little of snow to fit its parameters."""
 
 
 @dataclass(frozen=True)
-class Simulated:
+class ConceptualRun:
     flow: Floats
     pattern: Floats
     """The part of the flow that repeats daily."""
@@ -56,7 +61,11 @@ class Simulated:
     """Amounts of water."""
 
 
-def fit(record: Record, rows: Ints, soil: Soil, left_out: Collection[str]) -> Weights:
+def fit(record: RegularRecord, rows: Ints, soil: Soil, left_out: Collection[str]) -> Weights:
+    """Minimises Σ (w × error)² / Σ (w × flow)² + Σ (REGULARISATION × deviation from the prior)² over `rows`.
+
+    Errors and flows are net of the daily pattern, and w = (flow / mean flow)^−¼, with that ratio at least 0.1.
+    """
     from scipy.optimize import least_squares
 
     record, rows = _busiest_part(record, rows)
@@ -71,11 +80,11 @@ def fit(record: Record, rows: Ints, soil: Soil, left_out: Collection[str]) -> We
 
     # Errors grow with the flow, so high flows count somewhat less than plain least squares would count them.
     flow = record.flow[rows]
-    emphasis = np.maximum(abs(flow) / (abs(flow).mean() or 1), 0.1)[:, None] ** -0.25
-    waves = np.column_stack(_waves(record, rows, weights)) * emphasis
-    to_pattern = np.linalg.solve(waves.T @ waves + np.diag(np.arange(waves.shape[1]) > 0), waves.T)
-    target = flow * emphasis[:, 0]
-    unpatterned = target - waves @ (to_pattern @ target)
+    row_weights = np.maximum(abs(flow) / (abs(flow).mean() or 1), 0.1)[:, None] ** -0.25
+    basis = np.column_stack(_daily_harmonics(record, rows, weights)) * row_weights
+    to_pattern = np.linalg.solve(basis.T @ basis + np.diag(np.arange(basis.shape[1]) > 0), basis.T)
+    target = flow * row_weights[:, 0]
+    unpatterned = target - basis @ (to_pattern @ target)
     scale = np.linalg.norm(unpatterned) or 1
 
     def errors(deviations: Floats) -> Floats:
@@ -86,19 +95,20 @@ def fit(record: Record, rows: Ints, soil: Soil, left_out: Collection[str]) -> We
         weights["parameters"] = np.array(list(p.values()))
         weights["usual_inflows"] = np.array([each[every_row].mean() for each in inflows])
         routed = np.array([each[rows] for each in _route([delayed(each, _delay(p)) for each in inflows], weights)]).T
-        routed *= emphasis
+        routed *= row_weights
         patterns = to_pattern @ routed
-        routed -= waves @ patterns
+        routed -= basis @ patterns
         gram = routed.T @ routed
         weights["gains"] = non_negative(gram + np.diag(1e-4 * gram.diagonal() + 1e-12), routed.T @ unpatterned)
         weights["pattern"] = to_pattern @ target - patterns @ weights["gains"]
-        return np.concatenate([(routed @ weights["gains"] - unpatterned) / scale, PULL * deviations])
+        return np.concatenate([(routed @ weights["gains"] - unpatterned) / scale, REGULARISATION * deviations])
 
     errors(least_squares(errors, np.zeros(len(free)), bounds=(-3, 3), max_nfev=20, ftol=2e-3).x)
     return weights
 
 
-def simulate(record: Record, weights: Weights, soil: Soil, left_out: Collection[str]) -> Simulated:
+def simulate(record: RegularRecord, weights: Weights, soil: Soil, left_out: Collection[str]) -> ConceptualRun:
+    """Runs the fitted model over the record, with every store starting at its usual level."""
     p = dict(zip(PRIORS, weights["parameters"].tolist(), strict=True))
     inflows, shares, depths = _inflows(soil, _weather(record, weights, left_out), p, weights)
     lead, (whole, part) = max(record.layout.lead, 1), divmod(_delay(p), 1)
@@ -112,17 +122,17 @@ def simulate(record: Record, weights: Weights, soil: Soil, left_out: Collection[
         sooner += for_sooner * outflow
     if lead == whole:
         sooner = delayed(now, 1)
-    waves = _waves(record, np.arange(len(record)), weights)
-    pattern = sum((gain * wave for gain, wave in zip(weights["pattern"], waves, strict=True)), np.zeros(len(record)))
+    basis = _daily_harmonics(record, np.arange(len(record)), weights)
+    pattern = sum((gain * wave for gain, wave in zip(weights["pattern"], basis, strict=True)), np.zeros(len(record)))
     outlook = delayed(later + part * (sooner - later), lead)
-    return Simulated(delayed(now, _delay(p)) + pattern, pattern, outlook + pattern, shares, depths)
+    return ConceptualRun(delayed(now, _delay(p)) + pattern, pattern, outlook + pattern, shares, depths)
 
 
-def knows_rain_ahead(record: Record, left_out: Collection[str]) -> bool:
+def knows_rain_ahead(record: RegularRecord, left_out: Collection[str]) -> bool:
     return all(name in record.layout.known_ahead or name in left_out for name in record.layout.rain)
 
 
-def _busiest_part(record: Record, rows: Ints) -> tuple[Record, Ints]:
+def _busiest_part(record: RegularRecord, rows: Ints) -> tuple[RegularRecord, Ints]:
     """The latest of the stretches of limited length that hold the most rows."""
     starts = np.searchsorted(rows, rows - MOST_STEPS_FITTED, "right")
     last = len(rows) - 1 - int((np.arange(len(rows)) - starts)[::-1].argmax())
@@ -130,7 +140,7 @@ def _busiest_part(record: Record, rows: Ints) -> tuple[Record, Ints]:
     return record.part(start, rows[last] + 1), rows[starts[last] : last + 1] - start
 
 
-def _celsius(record: Record) -> Floats:
+def _celsius(record: RegularRecord) -> Floats:
     name = record.layout.temperature
     if name is None:
         return np.full(len(record), 10.0)
@@ -138,7 +148,7 @@ def _celsius(record: Record) -> Floats:
     return in_unit(record.columns[name], unit, "degC") if unit == "degF" else record.columns[name]
 
 
-def _climate(record: Record, rows: Ints, left_out: Collection[str]) -> Weights:
+def _climate(record: RegularRecord, rows: Ints, left_out: Collection[str]) -> Weights:
     days, temperature = record.layout.steps.days, filled(_celsius(record), 10)[rows]
     return {
         "daily_rain": np.array(record.mean_rain(left_out)[rows].mean() / days or 1),
@@ -148,7 +158,7 @@ def _climate(record: Record, rows: Ints, left_out: Collection[str]) -> Weights:
     }
 
 
-def _weather(record: Record, weights: Weights, left_out: Collection[str]) -> Weather:
+def _weather(record: RegularRecord, weights: Weights, left_out: Collection[str]) -> Weather:
     layout, usual = record.layout, float(weights["temperature"])
     temperature = filled(_celsius(record), usual)
     if knows_rain_ahead(record, left_out) and layout.temperature not in layout.known_ahead:
@@ -157,7 +167,7 @@ def _weather(record: Record, weights: Weights, left_out: Collection[str]) -> Wea
     return Weather(rain, temperature, usual, yearly(record.times()), layout.steps.days)
 
 
-def _free_parameters(record: Record, weights: Weights, soil: Soil) -> list[str]:
+def _free_parameters(record: RegularRecord, weights: Weights, soil: Soil) -> list[str]:
     """Only those that this record can tell something about."""
     seasons, dries = weights["days"] >= LEAST_DAYS_FOR_YEAR, soil != "none"
     groups: list[tuple[object, Iterable[str]]] = [
@@ -205,6 +215,7 @@ def _inflows(
 
 
 def _route(inflows: list[Floats], weights: Weights) -> Iterator[Floats]:
+    """The outflow of each reservoir in each inflow's chain (a Nash cascade with unequal reservoirs)."""
     for flow, usual in zip(inflows, weights["usual_inflows"], strict=True):
         flow = flow + TINY
         for half_life in weights["half_lives"]:
@@ -226,5 +237,5 @@ def _delay(p: Parameters) -> float:
     return float(MOST_DELAY_STEPS * expit(p["delay"]))
 
 
-def _waves(record: Record, rows: Ints, weights: Weights) -> list[Floats]:
+def _daily_harmonics(record: RegularRecord, rows: Ints, weights: Weights) -> list[Floats]:
     return [np.ones(len(rows)), *daily(record.times(rows), record.layout.steps, float(weights["days"]), 6, 4)]

@@ -7,21 +7,25 @@ import numpy as np
 
 from stormfit.arrays import Ints, Mask
 from stormfit.errors import InputError, LimitError
-from stormfit.learning.filters import recently
 from stormfit.learning.methods.common import sample
-from stormfit.learning.record import Record
+from stormfit.learning.records.filters import recently
+from stormfit.learning.records.record import RegularRecord
 from stormfit.learning.spec import NamedPeriod, TrainingSpec
 from stormfit.series.rain import looks_cumulative
 
 TEST_SHARE = 0.25
 LEAST_ROWS = 30
 FOLD_STARTS = (0.4, 0.6, 0.8)
+"""Of rolling-origin validation, as shares of the training rows. Each further fold costs every candidate a fit."""
 FOLD_LEEWAY = 0.05
+"""How far a fold's start may move to a low flow."""
 MOST_ROWS_CHECKED = 10_000
+"""In each fold. More ranks close candidates better, and is slower."""
 LAGS = (1, 2, 3, 6, 12, 24)
 MOST_LAGGED_INPUTS = 400
 LEAST_ROWS_PER_LAG = 12
 LEAST_SHARE_KEPT = 0.9
+"""Longer lags are tried while gaps leave this share of the rows."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,10 @@ class Fold:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingData:
     """All that fitting and choosing may see. Its record holds no flow of the test period."""
 
-    record: Record
+    record: RegularRecord
     rows: Ints
     lags: list[int]
     """Those to try. Every candidate has the same rows, so that their scores compare."""
@@ -57,13 +61,14 @@ class Lesson:
 
 
 @dataclass(frozen=True)
-class Split:
+class RecordSplit:
     training: Mask
     test: Mask
-    lesson: Lesson
+    training_data: TrainingData
 
 
-def split_record(record: Record, spec: TrainingSpec) -> Split:
+def split_record(record: RegularRecord, spec: TrainingSpec) -> RecordSplit:
+    """Raises `InputError` where there is nothing to learn from, or to test on."""
     _check_overlap(record)
     training, test = _periods(record, spec)
     # A test forecast must not come from a model that was fitted to flows after its time of issue.
@@ -78,18 +83,18 @@ def split_record(record: Record, spec: TrainingSpec) -> Split:
             f"{observed[-1]}: move `test_from` or the test `events` inside that.",
             "no_test_data",
         )
-    lesson = Lesson(seen.part(0, rows[-1] + 1), rows, lags, _cuts(seen, rows), spec.seed)
-    return Split(training, test, lesson)
+    training_data = TrainingData(seen.part(0, rows[-1] + 1), rows, lags, _cuts(seen, rows), spec.seed)
+    return RecordSplit(training, test, training_data)
 
 
-def rows_within(record: Record, period: NamedPeriod) -> slice:
+def rows_within(record: RegularRecord, period: NamedPeriod) -> slice:
     ends = np.array([period.start, period.end], "datetime64[s]")
     rows = record.layout.steps.numbers(ends) - record.first
     times = record.times(rows)
     return slice(max(rows[0] + (times[0] < ends[0]), 0), max(rows[1] + (times[1] <= ends[1]), 0))
 
 
-def _periods(record: Record, spec: TrainingSpec) -> tuple[Mask, Mask]:
+def _periods(record: RegularRecord, spec: TrainingSpec) -> tuple[Mask, Mask]:
     if not spec.events:
         observed = np.flatnonzero(np.isfinite(record.flow))
         times = record.times()
@@ -106,7 +111,7 @@ def _periods(record: Record, spec: TrainingSpec) -> tuple[Mask, Mask]:
     return masks["training"] if masks["training"].any() else ~masks["test"], masks["test"]
 
 
-def _lags_and_rows(record: Record, observed: Mask, spec: TrainingSpec) -> tuple[list[int], Ints]:
+def _lags_and_rows(record: RegularRecord, observed: Mask, spec: TrainingSpec) -> tuple[list[int], Ints]:
     """Longer lags are tried while the record is long enough for them, and its gaps cost few rows."""
     columns = len(record.layout.weather) + bool(record.layout.lead)
     if spec.lags and spec.lags * columns > MOST_LAGGED_INPUTS:
@@ -123,14 +128,14 @@ def _lags_and_rows(record: Record, observed: Mask, spec: TrainingSpec) -> tuple[
     return lags, rows
 
 
-def _cuts(record: Record, rows: Ints) -> list[int]:
+def _cuts(record: RegularRecord, rows: Ints) -> list[int]:
     """At the lowest flow near each fold's start, so that no storm is cut in two."""
     leeway, flow = int(FOLD_LEEWAY * len(rows)), record.flow[rows]
     starts = [int(share * len(rows)) - leeway for share in FOLD_STARTS]
     return [start + int(flow[start : start + 2 * leeway + 1].argmin()) for start in starts]
 
 
-def _check_overlap(record: Record) -> None:
+def _check_overlap(record: RegularRecord) -> None:
     if not np.isfinite(record.flow).any():
         start, end = record.times(np.array([0, len(record) - 1 - record.layout.lead]))
         raise InputError(
@@ -140,7 +145,7 @@ def _check_overlap(record: Record) -> None:
         )
 
 
-def _check_training(record: Record, rows: Ints, lags: int) -> None:
+def _check_training(record: RegularRecord, rows: Ints, lags: int) -> None:
     layout = record.layout
     if len(rows) < LEAST_ROWS:
         raise InputError(

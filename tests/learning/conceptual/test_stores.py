@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from stormfit.learning import catchment as water
-from stormfit.learning import stores
-from stormfit.learning.filters import recurrence
-from stormfit.learning.layout import choose_layout
-from stormfit.learning.record import read_record
-from tests.learning.records import DAY, catchment, dataset, edited, runoff, showers, spec, stamps
+from stormfit.learning.conceptual import catchment as water
+from stormfit.learning.conceptual import stores
+from stormfit.learning.records.filters import recurrence
+from stormfit.learning.records.layout import choose_layout
+from stormfit.learning.records.record import read_record
+from tests.learning.made_up import DAY, catchment, dataset, edited, runoff, showers, spec, stamps
 
 PRIORS = {name: mean for name, (mean, _) in stores.PRIORS.items()}
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from stormfit.arrays import Floats, Ints, Mask, Times
 from stormfit.errors import InputError, LimitError
-from stormfit.learning.filters import recently
-from stormfit.learning.layout import Layout, depth_unit, kind_of, on_clock
+from stormfit.learning.records.filters import recently
+from stormfit.learning.records.layout import RecordLayout, depth_unit, kind_of, on_clock
+from stormfit.learning.records.steps import held, means, rain_step, step_of, totals, wet_steps_only
 from stormfit.learning.spec import MOST_LAGS
-from stormfit.learning.steps import held, means, rain_step, step_of, totals, wet_steps_only
 from stormfit.series.dataset import Column, Dataset
 from stormfit.series.units import DAY, HOUR, convert
 
@@ -20,8 +20,8 @@ MOST_VALUES = 15_000_000
 
 
 @dataclass(frozen=True)
-class Record:
-    layout: Layout
+class RegularRecord:
+    layout: RecordLayout
     first: int
     """The number of the first step."""
     columns: dict[str, Floats]
@@ -79,7 +79,7 @@ def in_unit(values: Floats, source: str | None, target: str | None) -> Floats:
     return convert(values, source, target) if source and target else values
 
 
-def read_record(dataset: Dataset, layout: Layout, skip: Collection[str] = ()) -> Record:
+def read_record(dataset: Dataset, layout: RecordLayout, skip: Collection[str] = ()) -> RegularRecord:
     """The columns in `skip` need not be in the dataset, and come out as gaps."""
     names, steps = [layout.flow, *layout.weather], layout.steps
     columns = {name: _prepared(dataset.column(name), name, layout) for name in names if name not in skip}
@@ -95,10 +95,10 @@ def read_record(dataset: Dataset, layout: Layout, skip: Collection[str] = ()) ->
     for name, column in columns.items():
         place = totals if name in layout.rain else means if name == layout.flow else held
         values[name][: count - layout.lead] = place(column, steps, first, count - layout.lead)
-    return Record(layout, first, values)
+    return RegularRecord(layout, first, values)
 
 
-def _prepared(column: Column, name: str, layout: Layout) -> Column:
+def _prepared(column: Column, name: str, layout: RecordLayout) -> Column:
     """On the layout's clock and in its unit."""
     if not np.isfinite(column.values).any():
         raise InputError(f"Column {name!r} has no values.", "record_too_short")
@@ -129,7 +129,7 @@ def _prepared(column: Column, name: str, layout: Layout) -> Column:
         raise InputError(f"Column {name!r} is not what the model was trained on: {error}", error.code) from None
 
 
-def _span(rain: Column, dataset: Dataset, layout: Layout) -> list[int]:
+def _span(rain: Column, dataset: Dataset, layout: RecordLayout) -> list[int]:
     """The first and last step for which the rain is known."""
     numbers = layout.steps.numbers_of(rain)
     if not (read := wet_steps_only(rain, layout.steps.seconds)):

@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from stormfit.arrays import Floats, Ints, Mask
+from stormfit.learning.features.ranges import bounds_by_column
+from stormfit.learning.initial_state.spin_up import long_gaps
 from stormfit.learning.methods.common import Weights
-from stormfit.learning.ranges import bounds_by_column
-from stormfit.learning.record import Record
-from stormfit.learning.spin_up import long_gaps
+from stormfit.learning.records.record import RegularRecord
 
 SEVERITY = 0.3
 """How far the two runs go from the usual weather towards the extremes trained on. More marks more rows."""
@@ -26,11 +26,11 @@ CHECKS_PER_DOUBLING = 50
 
 
 def warming_up(
-    record: Record,
+    record: RegularRecord,
     missing: Mask,
     rows: Ints,
     flow: Floats,
-    predict: Callable[[Record, Ints], Floats],
+    predict: Callable[[RegularRecord, Ints], Floats],
     names: list[str],
     ranges: Weights,
 ) -> Mask:
@@ -50,7 +50,7 @@ def warming_up(
     return marked
 
 
-def _with_extreme(record: Record, missing: Mask, names: list[str], ranges: Weights, wet: bool) -> Record:
+def _with_extreme(record: RegularRecord, missing: Mask, names: list[str], ranges: Weights, wet: bool) -> RegularRecord:
     layout, columns = record.layout, dict(record.columns)
     steps_left = np.zeros(len(record))
     for start, stop in long_gaps(missing):

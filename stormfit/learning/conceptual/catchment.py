@@ -12,14 +12,14 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from stormfit.arrays import Floats
-from stormfit.learning.filters import recurrence, running_mean
+from stormfit.learning.records.filters import recurrence, running_mean
 
 Soil = Literal["none", "index", "bucket"]
 Parameters = Mapping[str, float]
 
 # Each parameter's prior mean and deviation. Those that must be positive are logarithms.
 SOIL_PRIORS = {"capacity": (3.5, 1.2), "evaporation": (-1, 1), "shape": (1, 0.6), "drainage": (-6, 1.5)}
-BUCKET_PRIORS = {"thirst": (0, 1)}
+BUCKET_PRIORS = {"evaporation_shape": (0, 1)}
 WARMTH_PRIORS = {"evaporation_per_degree": (0.05, 0.05)}
 SEASON_PRIORS = {"evaporation_sin": (0, 0.5), "evaporation_cos": (0, 0.5)}
 SNOW_PRIORS = {
@@ -34,6 +34,7 @@ SNOW_SEASON_PRIORS = {"melt_sin": (0, 0.5), "melt_cos": (0, 0.5)}
 BANDS = ndtri((np.arange(7) + 0.5) / 7)
 """Equal areas of a catchment whose temperatures are spread normally."""
 HALF_COVER = 5
+"""The snowpack that covers half of a band."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,10 @@ class Weather:
 
 
 def snow(weather: Weather, p: Parameters) -> dict[str, Floats]:
-    """A degree-day snowpack in each elevation band."""
+    """A degree-day snowpack in each elevation band: melt = rate × max(smoothed temperature − threshold, 0).
+
+    The maximum and the change from rain to snow are smoothed, so that the fit has derivatives.
+    """
     days, (sin, cos) = weather.step_days, weather.season
     warmth = running_mean(weather.temperature, exp(p["cold_content"]) / days, weather.temperature[0]) - p["melt_above"]
     rate = np.exp(p["melt_rate"] + p["melt_sin"] * sin + p["melt_cos"] * cos) * days
@@ -69,7 +73,10 @@ def snow(weather: Weather, p: Parameters) -> dict[str, Floats]:
 
 
 def soil(kind: Soil, water: Floats, weather: Weather, p: Parameters) -> tuple[Floats, Floats, Floats]:
-    """The wetness, the share of the water that runs off (a power of the wetness), and the water that seeps out."""
+    """The wetness s, the share of the water that runs off (s^shape), and the water that seeps out.
+
+    The `index` is a wetness index as in IHACRES: ds/dt = wetting × (1 − s) − (drying + drainage) × s.
+    """
     days, (sin, cos) = weather.step_days, weather.season
     capacity, shape, drainage = exp(p["capacity"]), exp(p["shape"]), exp(p["drainage"]) * days
     demand = p["evaporation"] + p["evaporation_sin"] * sin + p["evaporation_cos"] * cos
@@ -77,7 +84,7 @@ def soil(kind: Soil, water: Floats, weather: Weather, p: Parameters) -> tuple[Fl
     wetting, drying = water / capacity, np.exp(demand) * (days / capacity)
     if kind == "bucket":
         steps_an_hour = max(round(1 / 24 / days), 1)
-        wetness, share, seepage = _bucket(wetting, drying, shape, drainage, exp(p["thirst"]), steps_an_hour)
+        wetness, share, seepage = _bucket(wetting, drying, shape, drainage, exp(p["evaporation_shape"]), steps_an_hour)
         return wetness, share, seepage * capacity
     change = wetting + drying + drainage
     kept = np.exp(-change)
@@ -87,16 +94,17 @@ def soil(kind: Soil, water: Floats, weather: Weather, p: Parameters) -> tuple[Fl
 
 
 def _bucket(
-    wetting: Floats, drying: Floats, shape: float, drainage: float, thirst: float, every: int
+    wetting: Floats, drying: Floats, shape: float, drainage: float, evaporation_shape: float, every: int
 ) -> tuple[Floats, Floats, Floats]:
-    """Unlike the index, the bucket keeps a water balance.
+    """A soil store as in HBV, which unlike the index keeps a water balance.
 
+    With e the `evaporation_shape`: ds/dt = wetting × (1 − s^shape) − drying × (1 + e) s / (1 + e s) − drainage × s³.
     Each step depends on the last, hence the plain loop. In dry weather it takes `every` steps at a time.
     """
     visited = wetting > 0
     visited[::every] = True
     rows = np.flatnonzero(visited)
-    demands = np.diff(np.cumsum(drying)[rows], prepend=0) * (1 + thirst)
+    demands = np.diff(np.cumsum(drying)[rows], prepend=0) * (1 + evaporation_shape)
     drainages = np.diff(rows, prepend=-1) * drainage
     level, levels, shares = 0.7, [], []
     for rain, demand, drain in zip(wetting[rows].tolist(), demands.tolist(), drainages.tolist(), strict=True):
@@ -105,7 +113,7 @@ def _bucket(
             midway = min(1.0, level + rain / 2 * (1 - level**shape))
             share = max(midway**shape, 1 - (1 - level) / rain)
             level = min(1.0, level + rain * (1 - share))
-        level /= 1 + demand / (1 + thirst * level) + drain * level * level
+        level /= 1 + demand / (1 + evaporation_shape * level) + drain * level * level
         levels.append(level)
         shares.append(share)
     latest = np.cumsum(visited) - 1

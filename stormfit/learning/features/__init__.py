@@ -1,0 +1,1 @@
+"""The inputs that a method learns from, and their ranges in training."""

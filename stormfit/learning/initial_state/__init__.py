@@ -1,0 +1,1 @@
+"""How a prediction starts on new data, and how long that start matters."""

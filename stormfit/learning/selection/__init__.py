@@ -1,0 +1,1 @@
+"""Model selection: which candidates are validated, and which of them are averaged."""
