@@ -1,6 +1,6 @@
 """Accuracy and speed of the learned models.
 
-    python benchmarks/learning.py auto methods monthly --records FOLDER
+    python benchmarks/learning.py auto methods monthly starts --records FOLDER
     python benchmarks/learning.py large
 
 FOLDER holds ubaye_snow.csv, odet_rain.csv and sanitary_sewer_15min.csv, which docs/learning.md describes.
@@ -102,6 +102,35 @@ def monthly(bench: Bench) -> None:
             print(f"| {name} | residual={residual} | {len(result.clusters) or ''} | {scores} |", flush=True)
 
 
+def cut(dataset: Dataset, rows: slice, without: str | None = None) -> Dataset:
+    columns = (each for each in dataset.columns if each.name != without)
+    return Dataset(tuple(replace(each, times=each.times[rows], values=each.values[rows]) for each in columns))
+
+
+def starts(bench: Bench) -> None:
+    """Simulations of 16 windows of the test period, each alone, against the same rows with all their history."""
+    for record, spec, length, first in (
+        ("odet_rain", DAILY, 700, 30),
+        ("ubaye_snow", DAILY, 700, 30),
+        ("sanitary_sewer_15min", SEWER, 960, 96),
+    ):
+        dataset = bench.read(record)
+        predictor = Predictor.from_bytes(bench.train(dataset, spec)[0].files["predictor.npz"])
+        whole, times = predictor.predict(dataset), dataset.columns[0].times
+        begins = np.linspace(np.searchsorted(times, np.datetime64(spec["test_from"])), len(times) - length, 16)
+        for without in (spec["flow"], None):
+            early, marked, unmarked = [], [], []
+            for begin in begins.astype(int):
+                alone = predictor.predict(cut(dataset, slice(begin, begin + length), without))
+                flow = whole.values[np.searchsorted(whole.times, alone.times)]
+                errors = abs(alone.values - flow) / np.maximum(flow, flow.mean() / 5)
+                early.append(errors[:first].mean())
+                marked.append(alone.warming_up.sum() * predictor.layout.steps.days)
+                unmarked.append(errors[~alone.warming_up].max(initial=0))
+            figures = f"{np.mean(early):.0%} | {np.median(marked):.0f} | {max(unmarked):.0%}"
+            print(f"| {record} | {'no' if without else 'yes'} | {figures} |", flush=True)
+
+
 def made_up_sewer(rows: int) -> Dataset:
     random = np.random.default_rng(0)
     times = np.datetime64("2015-01-01T00:00:00") + np.arange(rows) * np.timedelta64(300, "s")
@@ -136,8 +165,7 @@ def peak_memory() -> Iterator[list[int]]:
 def large(bench: Bench) -> None:
     """`auto` on 500,000 made-up rows, and then a year of predictions."""
     dataset = made_up_sewer(500_000)
-    last = slice(-YEAR_OF_5_MINUTES, None)
-    year = Dataset(tuple(replace(each, times=each.times[last], values=each.values[last]) for each in dataset.columns))
+    year = cut(dataset, slice(-YEAR_OF_5_MINUTES, None))
     for mode in ({"mode": "forecast", "lead_steps": 12}, {"mode": "simulation"}):
         with peak_memory() as peak:
             outcome, took = bench.train(dataset, {"flow": "flow", "rain": ["rain"], "inputs": ["temp"]} | mode)
@@ -151,7 +179,7 @@ def large(bench: Bench) -> None:
 
 
 def main() -> None:
-    parts = {each.__name__: each for each in (auto, methods, monthly, large)}
+    parts = {each.__name__: each for each in (auto, methods, monthly, starts, large)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--records", type=Path)

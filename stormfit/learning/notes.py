@@ -6,7 +6,7 @@ from stormfit.learning.assessment import Assessment
 from stormfit.learning.predictor import Predictor
 from stormfit.learning.records.record import RegularRecord
 from stormfit.learning.records.split import RecordSplit
-from stormfit.learning.records.steps import wet_steps_only
+from stormfit.learning.records.steps import wet_steps_only, without_counter
 from stormfit.learning.result import IN_UTC
 from stormfit.learning.spec import TrainingSpec
 from stormfit.schema import Notice
@@ -32,7 +32,8 @@ def assumptions(dataset: Dataset, predictor: Predictor, assessment: Assessment, 
             f"Column {name!r} is the air temperature, in {'degF' if layout.units[name] == 'degF' else 'degC'}."
         )
     for name in layout.rain:
-        column = dataset.column(name)
+        if (column := without_counter(dataset.column(name))) is not dataset.column(name):
+            notes.append(f"Column {name!r} is a running total of tips, so its rises are the rain.")
         if wet_steps_only(column) and len(np.unique(np.diff(column.times))) != 1:
             notes.append(f"Column {name!r} lists only wet steps, so the steps that it leaves out are dry.")
     if unused := [name for name in layout.weather if name not in predictor.columns]:

@@ -75,6 +75,15 @@ def test_a_training_is_checked_at_submission(api, training):
     assert "level" in api.refusal("POST", "/v1/jobs", 422, json=training | {"flow": "level"})["detail"]
 
 
+def test_a_comparison_draws_no_line_between_the_runs_of_a_calibration_by_event(api, jobs):
+    first, _, last = catchment.EVENTS
+    later = {"start": "2024-05-03T08:00:00", "end": "2024-05-03T11:00:00", "use": "validation"}
+    by_event = api.run(api.request(events=[first, later], period="per_event", warm_up_hours=1, max_runs=2))
+    storm = {"start": last["start"], "end": last["end"]}
+    request = {"kind": "comparison", "jobs": [by_event, jobs["training"]], "events": [storm]}
+    assert "no run covers all of this storm" in api.refusal("POST", "/v1/jobs", 422, json=request)["detail"]
+
+
 def test_a_comparison_scores_swmm_beside_a_learned_model(api, jobs):
     calibration, training, comparison = map(jobs.get, ("calibration", "training", "comparison"))
     assert [model["job"] for model in api.get(f"/v1/jobs/{comparison}/result")["models"]] == [calibration, training]

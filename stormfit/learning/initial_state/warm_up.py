@@ -11,7 +11,7 @@ import numpy as np
 
 from stormfit.arrays import Floats, Ints, Mask
 from stormfit.learning.features.ranges import bounds_by_column
-from stormfit.learning.initial_state.spin_up import long_gaps
+from stormfit.learning.initial_state.spin_up import long_gaps, spin_up_steps
 from stormfit.learning.methods.common import Weights
 from stormfit.learning.records.record import RegularRecord
 
@@ -23,6 +23,8 @@ LEAST_FLOW_SHARE = 0.2
 """A flow counts as at least this share of the mean, or a drain that runs dry would never finish warming up."""
 CHECKS_PER_DOUBLING = 50
 """Of the time since weather was last missing. Checking every row would treble the cost of a long prediction."""
+HORIZON = 3
+"""In lengths of the spin-up. Rows so long after any missing weather are not checked, which saves time."""
 
 
 def warming_up(
@@ -38,13 +40,16 @@ def warming_up(
     last_missing = np.maximum.accumulate(np.where(missing, np.arange(len(record)), 0))[rows - record.layout.lead]
     octave = np.floor(CHECKS_PER_DOUBLING * np.log2(np.maximum(rows - last_missing, 1)))
     is_checked = (np.diff(octave, prepend=-1) != 0) | (np.diff(last_missing, prepend=-1) != 0)
-    checked = np.flatnonzero(is_checked)
-    others = [predict(_with_extreme(record, missing, names, ranges, wet), rows[checked]) for wet in (False, True)]
+    is_recent = rows - record.layout.lead - last_missing <= HORIZON * spin_up_steps(record, ranges["half_lives"])
+    is_recent[0] = True
+    checked = np.flatnonzero(is_checked := is_checked & is_recent)
+    extremes = (_with_extreme(record, missing, names, ranges, wet) for wet in (False, True))
+    others = [predict(each.part(0, rows[checked[-1]] + 1), rows[checked]) for each in extremes]
     scale = np.maximum(abs(flow[checked]), LEAST_FLOW_SHARE * abs(flow).mean())
     differs = np.ptp([flow[checked], *others], axis=0) > TOLERANCE * scale
 
     # A row shares the verdict of the check before it, and is marked if any later one before the next gap differs.
-    differing = np.flatnonzero(differs[np.cumsum(is_checked) - 1])
+    differing = np.flatnonzero(differs[np.cumsum(is_checked) - 1] & is_recent)
     following = np.searchsorted(differing, np.arange(len(rows)))
     marked: Mask = np.append(last_missing[differing], -1)[following] == last_missing
     return marked

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from stormfit.errors import InputError
-from stormfit.learning.records.steps import MONTH, Steps, commonest, rain_step, step_of
+from stormfit.learning.records.steps import MONTH, Steps, commonest, rain_step, step_of, without_counter
 from stormfit.learning.spec import TrainingSpec
 from stormfit.schema import Result
 from stormfit.series import units
@@ -59,7 +59,7 @@ def choose_layout(dataset: Dataset, spec: TrainingSpec) -> RecordLayout:
         inputs=spec.inputs,
         temperature=spec.temperature or next(iter(temperatures), None),
         units={name: depth_unit(each) if name in spec.rain else each.unit for name, each in columns.items()},
-        steps=_choose_steps(columns[spec.flow], [columns[name] for name in spec.rain], spec.step),
+        steps=_choose_steps(columns[spec.flow], [without_counter(columns[name]) for name in spec.rain], spec.step),
         clock=clock,
         utc_offset=spec.utc_offset,
         lead=spec.lead_steps if spec.mode == "forecast" else 0,

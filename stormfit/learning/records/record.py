@@ -10,7 +10,7 @@ from stormfit.arrays import Floats, Ints, Mask, Times
 from stormfit.errors import InputError, LimitError
 from stormfit.learning.records.filters import recently
 from stormfit.learning.records.layout import RecordLayout, depth_unit, kind_of, on_clock
-from stormfit.learning.records.steps import held, means, rain_step, step_of, totals, wet_steps_only
+from stormfit.learning.records.steps import held, means, rain_step, step_of, totals, wet_steps_only, without_counter
 from stormfit.learning.spec import MOST_LAGS
 from stormfit.series.dataset import Column, Dataset
 from stormfit.series.units import DAY, HOUR, convert
@@ -103,6 +103,7 @@ def _prepared(column: Column, name: str, layout: RecordLayout) -> Column:
     if not np.isfinite(column.values).any():
         raise InputError(f"Column {name!r} has no values.", "record_too_short")
     column, rain = on_clock(column, layout.clock, layout.utc_offset), name in layout.rain
+    column = without_counter(column) if rain else column
     own, values, unit = step_of(column) or layout.steps.seconds, column.values, column.unit
     if own > layout.steps.seconds and name not in layout.inputs and (not rain or rain_step(column)):
         raise InputError(

@@ -1,5 +1,6 @@
 """The even time steps that learned models work on, and how a column's readings are put on them."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from stormfit.arrays import Floats, Ints, Times
 from stormfit.schema import Result
 from stormfit.series.dataset import Column
-from stormfit.series.rain import RainRecord, rain_record
+from stormfit.series.rain import RainRecord, form_of, rain_record
 from stormfit.series.units import DAY, HOUR
 
 YEAR_DAYS = 365.25
@@ -69,11 +70,21 @@ def commonest(values: Ints) -> int:
     return int(distinct[counts.argmax()])
 
 
+def without_counter(rain: Column) -> Column:
+    """A counter of tips becomes the depth since the row before. Any other column stays as it is."""
+    if form_of(rain.values, rain.unit) != "cumulative":
+        return rain
+    times = rain.times.astype(np.int64)
+    read = rain_record(times, rain.values, "cumulative", "end", HOUR)
+    rows = np.searchsorted(times, read.times + read.interval // 2).clip(max=len(times) - 1)
+    in_gap = np.searchsorted(read.gaps.ravel(), times) % 2 == 1
+    return replace(rain, values=np.where(in_gap, np.nan, np.bincount(rows, read.depths, len(times))))
+
+
 def wet_steps_only(rain: Column, usual_step: int = HOUR) -> RainRecord | None:
     """What the reader of rain makes of a column whose absent rows are dry. None where they are gaps."""
-    # Months are seldom dry, and a run of wet days is common, so having no zero is no sign that any was left out.
-    step = step_of(rain) or 0
-    if step == MONTH or (step >= DAY and not np.ptp(np.diff(rain.times))) or not np.isfinite(rain.values).any():
+    # Months are seldom dry, so a list of them without a zero is no sign that the dry ones were left out.
+    if step_of(rain) == MONTH or not np.isfinite(rain.values).any():
         return None
     read = rain_record(rain.times.astype(np.int64), rain.values, "depth", "start", usual_step)
     return read if read.is_sparse else None

@@ -75,6 +75,14 @@ def test_lone_wet_steps_of_intensity_last_one_logging_interval():
     assert record_of(Dataset((DATA.column("flow"), rain))).columns["rain"].sum() == pytest.approx(10)
 
 
+@pytest.mark.parametrize("only_tips", [False, True])
+def test_a_counter_of_tips_gives_its_rises(only_tips):
+    tips = 0.2 * (RAIN > 0)
+    rows = (tips > 0) | (np.arange(400) == 0) | (not only_tips)
+    record = record_of(changed(DATA, "rain", times=stamps(400)[rows], values=5 + np.cumsum(tips)[rows]))
+    assert record.columns["rain"][1:] == pytest.approx(tips[1:])
+
+
 def test_a_drifting_logger_clock_leaves_no_gaps():
     late = stamps(400) + np.where(np.arange(400) % 7 == 3, 2, 0) * SECOND
     assert np.array_equal(record_of(changed(DATA, "flow", times=late)).flow, FLOW)
