@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from stormfit.files import Upload
+from stormfit.jobs.dispatch import JobInputs
 from stormfit.series.dataset import Dataset
+from stormfit.swmm.model import Model, read_model
 from stormfit.work import Outcome
 
 
@@ -26,8 +28,10 @@ class Inputs:
     dataset_files: Sequence[Upload] = ()
     outcomes: dict[str, Outcome[Any]] = field(default_factory=dict)
 
-    def dataset(self) -> Dataset:
-        return Dataset.from_bytes(self.dataset_files[0].data)
-
-    def optional_dataset(self) -> Dataset | None:
-        return self.dataset() if self.dataset_files else None
+    def read(self, model: Model | None = None) -> JobInputs:
+        """`model` is what its files give, where that is already known."""
+        if self.model_files and not model:
+            model = read_model(self.model_files[0], self.model_files[1:])
+        return JobInputs(
+            model, Dataset.from_bytes(self.dataset_files[0].data) if self.dataset_files else None, self.outcomes
+        )

@@ -25,12 +25,12 @@ from stormfit.calibration.spec import CalibrationSpec
 from stormfit.client import Client
 from stormfit.example import example
 from stormfit.files import Upload
-from stormfit.planning.plan import plan
 from stormfit.series.read import read_dataset
 from stormfit.simulation.simulator import Simulator
 from stormfit.swmm.engine.solver import simulate
 from stormfit.swmm.model import read_model
 from stormfit.work import Host, local_host
+from tests.planning.support import planned
 from tests.service.api import Api
 from tests.twins.networks import MadeUpNetwork
 
@@ -88,7 +88,7 @@ def measure(folder: Path, api: Api, host: Host, peers: list[str], budget: int) -
         json.loads((folder / "spec.json").read_text()),
     )
     spec, engine = CalibrationSpec.model_validate(fields), InThisProcess()
-    simulator = Simulator(plan(model, dataset, spec)[0], engine)
+    simulator = Simulator(planned(model, dataset, spec)[0], engine)
     plain = statistics.median((simulator.baseline(), engine.seconds)[1] for _ in range(3))
 
     def calibrate(target: float | None) -> Job:

@@ -22,7 +22,6 @@ from stormfit.calibration.calibrate import calibrate
 from stormfit.calibration.spec import CalibrationSpec
 from stormfit.errors import InputError
 from stormfit.files import Blob, Upload
-from stormfit.planning.plan import propose
 from stormfit.series.dataset import Column, Dataset
 from stormfit.study.spec import Event
 from stormfit.swmm.catalogue.available import list_parameters
@@ -34,6 +33,7 @@ from stormfit.swmm.model import read_model
 from stormfit.swmm.options import period_options
 from stormfit.swmm.period import with_options
 from stormfit.work import local_host
+from tests.planning.support import propose
 
 STOCK = "from swmm.toolkit import solver; solver.swmm_run('model.inp', 'stock.rpt', 'stock.out')"
 REPORT_ALL = b"\n[OPTIONS]\nTHREADS 1\n[REPORT]\nSUBCATCHMENTS ALL\nNODES ALL\nLINKS ALL\n"

@@ -9,13 +9,13 @@ import numpy as np
 
 from stormfit.arrays import Floats
 from stormfit.calibration.spec import CalibrationSpec
-from stormfit.planning.plan import plan
 from stormfit.scoring.objectives import Objective
 from stormfit.scoring.readings import Readings
 from stormfit.series.dataset import Dataset
 from stormfit.simulation.simulator import Simulator
 from stormfit.swmm.model import Model
 from stormfit.work import Host
+from tests.planning.support import planned
 
 FAILED_RESIDUAL = 1.0
 
@@ -28,7 +28,7 @@ class BlackBox:
     """Residuals whose squares add up to 1 − NSE, on the unit cube."""
 
     def __init__(self, model: Model, dataset: Dataset, spec: CalibrationSpec, host: Host) -> None:
-        study, self._space = plan(model, dataset, spec)
+        study, self._space = planned(model, dataset, spec)
         self._simulator = Simulator(study, host.runner)
         self._readings = Readings(study, self._simulator.baseline().times)
         self._objective = Objective(spec, self._readings, self._space.origin)

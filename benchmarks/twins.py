@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from stormfit.files import Upload
-from stormfit.planning.plan import plan
 from stormfit.simulation.simulator import Simulator
 from stormfit.simulation.spec import SimulationSpec
 from stormfit.swmm.engine.run import Output
 from stormfit.swmm.model import Model, read_model
 from stormfit.work import Host, local_host
+from tests.planning.support import planned
 from tests.twins.twin import Json, make_twin
 
 MOST_CANDIDATES = 200
@@ -32,7 +32,7 @@ def choose_gauges(model: Model, host: Host, seed: int) -> list[Json]:
         gauges = [{"column": f"gauge{at}", element: name, "variable": variable} for at, name in enumerate(names)]
         if not gauges:
             return []
-        study, _ = plan(model, None, SimulationSpec.model_validate({"gauges": gauges}))
+        study, _ = planned(model, None, SimulationSpec.model_validate({"gauges": gauges}))
         output: Output = Simulator(study, host.runner).baseline()
         found = [
             (sum(kind == "subcatchment" for kind, _ in network.upstream_of(site.place)), gauge)

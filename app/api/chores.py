@@ -3,22 +3,18 @@
 import gc
 from collections.abc import Sequence
 from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from app.contents import Content, Inputs
-from stormfit.api.resources import Elements, JobRequest, spec_of
-from stormfit.calibration.spec import CalibrationSpec
-from stormfit.comparison.spec import ComparisonSpec
+from stormfit.api.resources import Elements, JobRequest, Proposal
 from stormfit.files import Upload
-from stormfit.learning.spec import TrainingSpec
-from stormfit.planning.plan import Proposal, propose
+from stormfit.jobs import dispatch
+from stormfit.jobs.dispatch import JobInputs
 from stormfit.processes.pool import ProcessPool
-from stormfit.sensitivity.spec import SweepSpec
 from stormfit.series.dataset import Dataset
 from stormfit.series.options import ReadOptions
 from stormfit.series.read import read_dataset
-from stormfit.simulation.spec import SimulationSpec
-from stormfit.study.spec import StudySpec
 from stormfit.swmm.catalogue.available import AvailableParameter, list_parameters
 from stormfit.swmm.engine.runner import engine_pool
 from stormfit.swmm.engine.verify import verify_model
@@ -28,11 +24,6 @@ from stormfit.work import Outcome
 if TYPE_CHECKING:
     from stormfit.learning.predictor import Predictions
 
-STUDY_SPECS: dict[str, type[StudySpec]] = {
-    "calibration": CalibrationSpec,
-    "sweep": SweepSpec,
-    "simulation": SimulationSpec,
-}
 LARGEST_KEPT_BYTES = 64 * 2**20
 _last_model: Model | None = None
 
@@ -44,6 +35,7 @@ def _engine() -> ProcessPool:
 
 def warm_up() -> None:
     _engine().warm_up()
+    import_module("stormfit.jobs.calibration")
     gc.freeze()
 
 
@@ -84,21 +76,15 @@ def elements(files: Sequence[Upload]) -> Elements:
 
 
 def proposal(request: JobRequest, inputs: Inputs) -> Proposal:
-    return propose(_model(inputs.model_files), inputs.optional_dataset(), spec_of(request, STUDY_SPECS[request.kind]))
+    return dispatch.propose(request, _read(inputs))
 
 
 def check(request: JobRequest, inputs: Inputs) -> None:
-    """Raises what the job itself would raise before its first run."""
-    if request.kind == "training":
-        from stormfit.learning.train import check as check_training
+    dispatch.check(request, _read(inputs))
 
-        check_training(inputs.dataset(), spec_of(request, TrainingSpec))
-    elif request.kind == "comparison":
-        from stormfit.comparison.compare import compare
 
-        compare(inputs.outcomes, spec_of(request, ComparisonSpec))
-    else:
-        proposal(request, inputs)
+def _read(inputs: Inputs) -> JobInputs:
+    return inputs.read(_model(inputs.model_files) if inputs.model_files else None)
 
 
 def predict(predictor: bytes, dataset: bytes) -> "Predictions":

@@ -11,10 +11,9 @@ from app.api.slow import slow
 from app.api.tabular import From, To
 from app.store import jobs, records
 from app.store import tables as t
-from stormfit.api.resources import CalibrationRequest, Job, JobRequest, Kind, Page, Status
+from stormfit.api.resources import CalibrationRequest, Job, JobRequest, Kind, Page, Proposal, Status
 from stormfit.api.view import View
 from stormfit.calibration.spec import CalibrationSpec
-from stormfit.planning.plan import Proposal
 from stormfit.series.options import ReadOptions
 
 LONGEST_WAIT_SECONDS = 3600

@@ -16,7 +16,10 @@ def calibrate(
     server: shared.Server = None,
     gauge: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN=KIND:NAME", help="Where a column was measured, such as outlet=link:L8."),
+        typer.Option(
+            metavar="COLUMN=KIND:NAME[:VARIABLE]",
+            help="Where a column was measured, such as outlet=link:L8 or level=node:J2:depth.",
+        ),
     ] = None,
     file: Annotated[
         list[Path] | None, typer.Option("--file", metavar="FILE", help="A side file from outside the model's folder.")
@@ -43,6 +46,7 @@ def calibrate(
     with exit_codes(as_json):
         from app.cli import inputs, running
         from app.cli.destination import destination
+        from app.cli.summary import remarks
         from app.cli.terminal import note, print_json
         from stormfit.calibration.spec import CalibrationSpec
         from stormfit.disk.inputs import read_project
@@ -57,6 +61,8 @@ def calibrate(
         with running.backend(server, processes) as backend:
             if propose:
                 proposal = backend.propose(source, side_files, data, settings)
+                for text in () if quiet else remarks(proposal):
+                    note(text)
                 return print_json(proposal.spec.model_dump_json(indent=2, exclude_none=True))
             given = [model, *observed, *(file or []), *found, *([spec] if spec else [])]
             with destination(out, f"{model.stem}-calibrated", "calibration", given) as folder:

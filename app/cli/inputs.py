@@ -12,9 +12,10 @@ from stormfit.errors import InputError
 from stormfit.files import Upload
 from stormfit.schema import Spec
 from stormfit.series.options import ReadOptions
+from stormfit.study.quantities import QUANTITIES
 
 SpecT = TypeVar("SpecT", bound=Spec)
-GAUGE = re.compile(r"(.+)=(link|node|subcatchment):(.+)")
+GAUGE = re.compile(rf"(.+)=(link|node|subcatchment):(.+?)(?::({'|'.join(QUANTITIES)}))?")
 
 
 class Observations(NamedTuple):
@@ -39,8 +40,9 @@ def spec_of(kind: type[SpecT], path: Path | None, **options: Any) -> SpecT:
 def gauge_of(text: str) -> dict[str, str]:
     if not (match := GAUGE.fullmatch(text)):
         detail = f"--gauge {text}: Write COLUMN=link:NAME, COLUMN=node:NAME or COLUMN=subcatchment:NAME."
+        detail += " Add what it measures after another colon, as in J2=node:J2:depth."
         raise InputError(detail, "invalid_request")
-    return {"column": match[1], match[2]: match[3]}
+    return {"column": match[1], match[2]: match[3]} | ({"variable": match[4]} if match[4] else {})
 
 
 def _validated(kind: type[SpecT], fields: Mapping[str, Any], name: str) -> SpecT:

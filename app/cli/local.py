@@ -21,7 +21,7 @@ from stormfit.swmm.model import read_model
 from stormfit.work import Host, Outcome, local_host
 
 if TYPE_CHECKING:
-    from stormfit.planning.plan import Proposal
+    from stormfit.api.resources import Proposal
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,10 @@ class LocalBackend:
     def propose(
         self, model: Upload, files: Sequence[Upload], observed: Observations, spec: CalibrationSpec
     ) -> "Proposal":
-        from stormfit.planning.plan import propose
+        from stormfit.calibration.plan import plan_calibration
+        from stormfit.jobs.dispatch import proposal_of
 
-        return propose(read_model(model, files), read_dataset(*observed), spec)
+        return proposal_of(plan_calibration(read_model(model, files), read_dataset(*observed), spec))
 
     def calibration(
         self, model: Upload, files: Sequence[Upload], observed: Observations, spec: CalibrationSpec

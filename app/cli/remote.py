@@ -19,7 +19,7 @@ from stormfit.learning.spec import TrainingSpec
 from stormfit.work import Progress
 
 if TYPE_CHECKING:
-    from stormfit.planning.plan import Proposal
+    from stormfit.api.resources import Proposal
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from app.cli.terminal import plain
+from stormfit.api.resources import Proposal
 from stormfit.calibration.result import CalibrationResult, ParameterResult
 from stormfit.learning.result import TrainingResult
 from stormfit.series.metrics import Scores
 
-MOST_PARAMETERS, MOST_WARNINGS = 12, 5
+MOST_PARAMETERS, MOST_GAUGES = 12, 12
 ENDINGS = {
     "converged": "Converged",
     "target": "Reached the target",
@@ -25,18 +26,27 @@ Row = Sequence[str]
 
 def print_summary(result: CalibrationResult | TrainingResult, written: Sequence[Path]) -> None:
     blocks = _calibration(result) if isinstance(result, CalibrationResult) else _training(result)
-    warnings = [f"Warning: {each.detail}" for each in result.warnings[:MOST_WARNINGS]]
-    if (more := len(result.warnings) - MOST_WARNINGS) > 0:
-        warnings.append(f"The report has {more} more.")
-    width = max(40, min(shutil.get_terminal_size().columns, 100))
-    blocks.append("\n".join(textwrap.fill(each, width, subsequent_indent="  ") for each in warnings))
+    blocks.append(_wrapped(remarks(result)))
     blocks.append("\n".join(f"Wrote {path}" for path in written))
     print(plain("\n\n".join(filter(None, blocks))))
+
+
+def remarks(result: CalibrationResult | TrainingResult | Proposal) -> list[str]:
+    """Every assumption and every warning."""
+    return [f"Assumed: {each}" for each in result.assumptions] + [f"Warning: {each.detail}" for each in result.warnings]
+
+
+def _wrapped(paragraphs: Sequence[str]) -> str:
+    width = max(40, min(shutil.get_terminal_size().columns, 100))
+    return "\n".join(textwrap.fill(each, width, subsequent_indent="  ") for each in paragraphs)
 
 
 def _calibration(result: CalibrationResult) -> list[str]:
     runs, acceptance = result.runs.full, result.acceptance.replace("_", " ")
     headline = f"{ENDINGS[result.stop_reason]} after {runs} full run{'s' * (runs != 1)}. Acceptance: {acceptance}."
+    gauges = sorted((each for each in result.gauges if each.reason), key=lambda each: each.acceptance == "pass")
+    verdicts = [f"{each.id}: {each.acceptance.replace('_', ' ')}. {each.reason}" for each in gauges[:MOST_GAUGES]]
+    verdicts += [f"The report has {len(gauges) - MOST_GAUGES} more gauges."] * (len(gauges) > MOST_GAUGES)
     scores = [
         [f"{use}, {stage}", *_scores(each)]
         for use, pair in result.scores.items()
@@ -46,7 +56,7 @@ def _calibration(result: CalibrationResult) -> list[str]:
     parameters = _table(["Parameter", "Before", "After", "90% interval", "Verdict"], rows)
     if (more := len(result.parameters) - MOST_PARAMETERS) > 0:
         parameters += f"\nThe report has {more} more."
-    return [headline, _table(["Events", *SCORE_HEADINGS], scores), parameters]
+    return [_wrapped([headline, *verdicts]), _table(["Events", *SCORE_HEADINGS], scores), parameters]
 
 
 def _parameter(each: ParameterResult) -> Row:

@@ -5,9 +5,10 @@ from sqlalchemy import Connection
 from app.contents import Inputs
 from app.store import jobs, outcomes, records, uploads
 from app.store import tables as t
-from stormfit.api.resources import ComparisonRequest, JobRequest, SimulationRequest
+from stormfit.api.resources import JOB_RESULT, ComparisonRequest, JobRequest, SimulationRequest
 from stormfit.errors import InputError
 from stormfit.files import Upload
+from stormfit.work import Outcome
 
 
 def needed_jobs(request: JobRequest) -> list[str]:
@@ -27,4 +28,5 @@ def load(db: Connection, request: JobRequest) -> Inputs:
     model = list(uploads.load(db, t.models, model_id).files) if model_id else []
     if needed:
         model[0] = Upload(records.get_files(db, needed[0].id, "model.inp")[0].data, model[0].name)
-    return Inputs(model_id, model, dataset)
+    results = {job.id: Outcome(JOB_RESULT.validate_json(outcomes.result_json(db, job.id))) for job in needed}
+    return Inputs(model_id, model, dataset, results)

@@ -1,7 +1,9 @@
 """What the HTTP API takes and answers. The service, the client and the OpenAPI document share these."""
 
 from datetime import datetime
-from typing import Annotated, Generic, Literal, Self, TypeVar, cast
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Annotated, Generic, Literal, NamedTuple, Self, TypeVar, cast
 
 from pydantic import ConfigDict, Field, TypeAdapter, model_validator
 
@@ -17,10 +19,10 @@ from stormfit.sensitivity.spec import SweepSpec
 from stormfit.series.dataset import ColumnSummary
 from stormfit.simulation.result import SimulationResult
 from stormfit.simulation.spec import SimulationSpec
+from stormfit.study.result import EventResult, OptionChange, Zone
 from stormfit.swmm.model import ModelSummary
 from stormfit.work import Progress
 
-Kind = Literal["calibration", "sweep", "simulation", "training", "comparison"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED = ("queued", "running")
 ItemT = TypeVar("ItemT", bound=Result)
@@ -64,13 +66,37 @@ class ComparisonRequest(ComparisonSpec):
     """Finished jobs: a calibration and trainings."""
 
 
-JobRequest = Annotated[
-    CalibrationRequest | SweepRequest | SimulationRequest | TrainingRequest | ComparisonRequest,
-    Field(discriminator="kind"),
-]
-JobResult = Annotated[
-    CalibrationResult | SweepResult | SimulationResult | TrainingResult | ComparisonResult, Field(discriminator="kind")
-]
+class JobKind(NamedTuple):
+    """Code is named, not imported, so that a process loads only what its jobs need."""
+
+    request: type[JobSpec]
+    result: type[Result]
+    job: str
+    """Under `stormfit`: a module with `check(request, inputs)` and `run(request, inputs, host)`."""
+    report: str
+    """Under `stormfit`: a function from the outcome to what the template `<kind>.html` is given."""
+
+
+KINDS = {
+    "calibration": JobKind(
+        CalibrationRequest, CalibrationResult, "jobs.calibration", "report.calibration:calibration_parts"
+    ),
+    "sweep": JobKind(SweepRequest, SweepResult, "jobs.sweep", "report.sweep:sweep_parts"),
+    "simulation": JobKind(
+        SimulationRequest, SimulationResult, "jobs.simulation", "report.calibration:simulation_parts"
+    ),
+    "training": JobKind(TrainingRequest, TrainingResult, "jobs.training", "report.learning:training_parts"),
+    "comparison": JobKind(ComparisonRequest, ComparisonResult, "jobs.comparison", "report.learning:comparison_parts"),
+}
+
+if TYPE_CHECKING:  # A type checker cannot read a union from a table.
+    Kind = str
+    JobRequest = CalibrationRequest | SweepRequest | SimulationRequest | TrainingRequest | ComparisonRequest
+    JobResult = CalibrationResult | SweepResult | SimulationResult | TrainingResult | ComparisonResult
+else:
+    Kind = Literal[tuple(KINDS)]
+    JobRequest = Annotated[reduce(or_, (kind.request for kind in KINDS.values())), Field(discriminator="kind")]
+    JobResult = Annotated[reduce(or_, (kind.result for kind in KINDS.values())), Field(discriminator="kind")]
 JOB_REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
 JOB_RESULT: TypeAdapter[JobResult] = TypeAdapter(JobResult)
 
@@ -79,6 +105,18 @@ def spec_of(request: JobSpec, kind: type[SpecT]) -> SpecT:
     """A request without its kind and ids, as the library takes it."""
     given = {name: getattr(request, name) for name in request.model_fields_set & set(kind.model_fields)}
     return cast(SpecT, kind.model_construct(**given))
+
+
+class Proposal(Result):
+    """What a job on a model would do with these inputs."""
+
+    spec: CalibrationSpec | SweepSpec | SimulationSpec
+    """Posted back as it is, it gives the same model as the request itself."""
+    events: list[EventResult]
+    zones: list[Zone]
+    option_changes: list[OptionChange] = []
+    assumptions: list[str]
+    warnings: list[Notice]
 
 
 class Failure(Result):

@@ -1,144 +1,124 @@
-"""A calibration, from the uploaded model to the one that is delivered."""
+"""The calibration job, from the uploaded model to the one that is delivered."""
 
-import hashlib
 import time
 
+import numpy as np
+
 from stormfit.calibration.adaptive_bounds import widened
+from stormfit.calibration.cautions import calibration_cautions
 from stormfit.calibration.export import change_log, parameter_results
-from stormfit.calibration.methods import METHODS
-from stormfit.calibration.problem import Problem, Stop
-from stormfit.calibration.result import BeforeAfter, CalibrationResult, Combination, StopReason
+from stormfit.calibration.plan import plan_calibration
+from stormfit.calibration.result import BeforeAfter, CalibrationResult
+from stormfit.calibration.search import Search
 from stormfit.calibration.spec import CalibrationSpec
+from stormfit.calibration.surrogate.model import FullRun
 from stormfit.calibration.uncertainty.bands import band
-from stormfit.calibration.uncertainty.intervals import Finding, diagnose
-from stormfit.errors import Cancelled
-from stormfit.planning.plan import plan, resolved_spec
-from stormfit.schema import Notice
-from stormfit.scoring.criteria import all_of
-from stormfit.scoring.readings import Readings
-from stormfit.scoring.scorecard import USES, judge_gauges, score_run
+from stormfit.calibration.uncertainty.intervals import Diagnosis, credible_gauges, diagnose
+from stormfit.errors import Cancelled, InputError
+from stormfit.files import Blob
+from stormfit.scoring.acceptance import all_of
+from stormfit.scoring.scorecard import judge_gauges, score_run
 from stormfit.series.dataset import Dataset
+from stormfit.simulation.continuity import is_unstable
 from stormfit.simulation.files import model_files
 from stormfit.simulation.result import Runs
 from stormfit.simulation.simulator import Simulator
-from stormfit.simulation.summary import common_fields, given_series, run_series
-from stormfit.study.spec import Use
+from stormfit.simulation.summary import common_fields, failed_runs, given_series, run_series
+from stormfit.study.spec import USES
 from stormfit.study.study import Study
-from stormfit.swmm.engine.run import Output
 from stormfit.swmm.model import Model
 from stormfit.work import Host, Outcome, Progress
 
-Diagnosis = tuple[list[Finding], list[Combination]]
-
 
 def calibrate(model: Model, dataset: Dataset, spec: CalibrationSpec, host: Host) -> Outcome[CalibrationResult]:
+    """Fits a model's parameters to observations, and judges the fit on events that were held out.
+
+    It plans the study, runs the model as uploaded, searches, runs the best model whole, and works out what the data
+    determined. The outcome holds the result, the calibrated model's files, its series and every trial. A job that is
+    cancelled returns its best model so far.
+    """
     started = time.monotonic()
-    study, space = plan(model, dataset, spec)
+    planned = plan_calibration(model, dataset, spec)
     host.on_progress(Progress(stage="running the model as uploaded"))
-    simulator = Simulator(study, host.runner)
+    simulator = Simulator(planned.study, host.runner)
     baseline = simulator.baseline()
-    readings = Readings(study, baseline.times)
-    if spec.parameters is None:
-        space = widened(study, space, readings, baseline)
+    planned = widened(planned, baseline)
+    study = planned.study
     assert isinstance(study.spec, CalibrationSpec)
-    problem = Problem(study.spec, simulator, space, readings, baseline, host, started)
-    diagnosis: Diagnosis = [], []
+    search, diagnosis = Search(study.spec, planned, baseline, simulator, host, started), Diagnosis()
     try:
-        reason = _search(problem, spec)
-        problem.report("checking the result")
-        problem.prove()
-        diagnosis = _diagnose(problem)
+        search.run()
+        if not np.isfinite(search.runs.best.loss):
+            error = next((trial.error for trial in search.log.trials if trial.error), "")
+            raise InputError(f"No run within the given ranges succeeded. {error}", "ranges_failed")
+        diagnosis = _diagnose(search)
     except Cancelled:
-        reason = "cancelled"
-    return _outcome(study, problem, baseline, reason, diagnosis)
+        if not np.isfinite(search.runs.best.loss):
+            raise
+        search.runs.stop_reason = "cancelled"
+    return _outcome(study, search, diagnosis)
 
 
-def _search(problem: Problem, spec: CalibrationSpec) -> StopReason:
-    try:
-        problem.check_limits()
-        if len(problem.space):
-            METHODS[spec.method.name](problem, spec.method)
-        else:
-            problem.evaluate([problem.start], more_to_come=0)
-    except Stop as stop:
-        return stop.reason
-    return "converged"
+def _diagnose(search: Search) -> Diagnosis:
+    baseline, best = search.baseline, search.runs.best
+    space, readings = baseline.space, baseline.readings
+    centre = FullRun(space.origin, baseline.simulated, best.loss) if best.point is None else search.runs.at(best.point)
+    credible = credible_gauges(readings, centre.simulated, is_unstable(best.output.continuity))
+    if not len(space):
+        return Diagnosis(is_credible=any(credible))
+    jacobian = search.problem.surrogate(centre).jacobian(centre.point)
+    weights = baseline.objective.weights(centre.simulated)
+    return diagnose(space.axes, centre.point, readings, centre.simulated, jacobian, weights, credible)
 
 
-def _diagnose(problem: Problem) -> Diagnosis:
-    if problem.best.point is None or not len(problem.space):
-        return [], []
-    centre = problem.known(problem.best.point)
-    slopes = problem.surrogate(centre).slopes(centre.point)
-    weights = problem.objective.weights(centre.simulated)
-    return diagnose(problem.space.axes, centre.point, problem.readings, centre.simulated, slopes, weights)
-
-
-def _outcome(
-    study: Study, problem: Problem, baseline: Output, reason: StopReason, diagnosis: Diagnosis
-) -> Outcome[CalibrationResult]:
-    space, best, (findings, combinations) = problem.space, problem.best, diagnosis
+def _outcome(study: Study, search: Search, diagnosis: Diagnosis) -> Outcome[CalibrationResult]:
+    baseline, best, trials = search.baseline, search.runs.best, search.log.trials
+    space, objective = baseline.space, baseline.objective
     values = {} if best.point is None else space.changes(best.point)
-    chosen = {axis.id: axis.initial for axis in space.axes} if best.point is None else space.values(best.point)
-    before, after = (
-        score_run(study, baseline, "before"),
-        score_run(study, best.output, "after", USES if best.is_whole else USES[:1]),
-    )
-    gauges, series = judge_gauges(study, after.rows), given_series(study)
+    before = score_run(study, baseline.output, "before")
+    after = score_run(study, best.output, "after", USES if best.is_whole else ["calibration"])
+    gauges, series = judge_gauges(study, after.rows, is_fitted=True), given_series(study)
     for column in range(len(study.sites)):
-        series += [run_series(study, baseline, "before", column), run_series(study, best.output, "after", column)]
-    for record in problem.readings.records if best.is_whole else ():
+        series += [
+            run_series(study, baseline.output, "before", column),
+            run_series(study, best.output, "after", column),
+        ]
+    for record in baseline.readings.records if best.is_whole else ():
         edges = band(study, record, best.output)
         gauges[record.column].band_coverage = edges.coverage
         series += [
             run_series(study, best.output, name, record.column, edge)
             for name, edge in (("lower", edges.lower), ("upper", edges.upper))
         ]
+    for gauge in gauges if not best.is_whole else ():
+        if gauge.acceptance == "pass":
+            gauge.acceptance, gauge.reason = "not_assessable", "The job ended before the model had been run whole."
     files, changes = model_files(study, values), change_log(study, space, values)
-    parameters = parameter_results(study, space, chosen, findings, changes)
-    runs = Runs(
-        full=len(problem.trials),
-        cheap=problem.cheap_runs,
-        failed=sum(trial.status == "failed" for trial in problem.trials),
-    )
-    scores = {use: BeforeAfter(before=before.scores[use], after=each) for use, each in after.scores.items()}
     result = CalibrationResult(
         **common_fields(
             study,
             best.output,
-            [*problem.warnings, *_warnings(problem, runs, scores, bool(values))],
-            delivered_sha256=hashlib.sha256(files["model.inp"]).hexdigest(),
+            [*search.found.warnings, *failed_runs(trials)],
+            delivered_sha256=Blob(files["model.inp"]).digest,
             proof_run=best.is_whole,
-            shortcuts=sorted(problem.shortcuts),
+            shortcuts=sorted(search.runs.shortcuts.used),
         ),
         gauges=gauges,
-        runs=runs,
-        scores=scores,
-        objective=problem.objective.name,
-        objective_before=problem.objective.value(problem.misfit_before),
-        objective_after=problem.objective.value(best.misfit),
+        runs=Runs(
+            full=len(trials), cheap=search.surrogates.cheap_runs, failed=sum(bool(each.error) for each in trials)
+        ),
+        scores={use: BeforeAfter(before=before.scores[use], after=each) for use, each in after.scores.items()},
+        objective=objective.name,
+        objective_before=objective.value(objective.misfit(baseline.simulated)),
+        objective_after=objective.value(best.misfit),
         acceptance=all_of(gauge.acceptance for gauge in gauges),
-        stop_reason=reason,
-        parameters=parameters,
-        combinations=combinations,
+        stop_reason=search.runs.stop_reason,
+        parameters=parameter_results(study, space, space.values(best.point), diagnosis, changes),
+        combinations=diagnosis.combinations,
         changes=changes,
         scorecard=before.rows + after.rows,
-        grnn=problem.grnn,
-        spec=resolved_spec(study, space),
+        grnn=search.found.grnn,
+        spec=study.spec,
     )
-    return Outcome(result, before.metrics + after.metrics, series, files, problem.trials)
-
-
-def _warnings(problem: Problem, runs: Runs, scores: dict[Use, BeforeAfter], changed: bool) -> list[Notice]:
-    held_out = scores.get("validation")
-    worse = held_out and (held_out.after.nse or 0) < (held_out.before.nse or 0) - 0.01
-    first_error = next((trial.error for trial in problem.trials if trial.error), None)
-    found = {
-        "unchanged": not changed and "No run fitted better than the uploaded model, so it is delivered as it was.",
-        "failed_runs": runs.failed and f"{runs.failed} of {runs.full} runs failed. The first: {first_error}",
-        "worse_on_validation": worse and "The calibrated model fits the validation events worse than the uploaded one.",
-        "no_proof_run": not problem.best.is_whole
-        and "The job was cancelled before the delivered model had been run whole. Its scores come from a run of the "
-        "calibration events only: submit a simulation of it to confirm them and to validate it.",
-    }
-    return [Notice(code=code, detail=detail) for code, detail in found.items() if isinstance(detail, str)]
+    result.warnings += calibration_cautions(result)
+    return Outcome(result, before.metrics + after.metrics, series, files, trials)

@@ -1,9 +1,9 @@
-"""What a calibration hands over: the model's files, and a log of every number that changed."""
+"""How a result gives the calibrated values: each parameter, and a log of every number that changed."""
 
 from collections.abc import Iterator, Sequence
 
 from stormfit.calibration.result import Change, ParameterResult
-from stormfit.calibration.uncertainty.intervals import Finding
+from stormfit.calibration.uncertainty.intervals import Diagnosis, pattern_verdict
 from stormfit.parameters.space import Axis, Space, as_text
 from stormfit.study.study import Study
 from stormfit.swmm.catalogue.entries import PATTERN
@@ -60,12 +60,12 @@ def _pattern_changes(parameter: str, rows: Sequence[Row], values: Values) -> Ite
 
 
 def parameter_results(
-    study: Study, space: Space, chosen: dict[str, float], findings: Sequence[Finding], changes: Sequence[Change]
+    study: Study, space: Space, chosen: dict[str, float], diagnosis: Diagnosis, changes: Sequence[Change]
 ) -> list[ParameterResult]:
-    """In the spec's order. `findings` is empty where nothing is known of the derivatives."""
+    """In the spec's order."""
     results = {}
     for at, axis in enumerate(space.axes):
-        finding = findings[at] if findings else None
+        finding = diagnosis.findings[at] if diagnosis.findings else None
         results[axis.id] = ParameterResult(
             id=axis.id,
             name=axis.entry.name,
@@ -83,10 +83,10 @@ def parameter_results(
         )
     for name, rows in space.dry_weather.pattern_rows.items():
         # The hourly factors are in the change log; the parameter's own value is their mean.
-        moved = any(change.parameter == name for change in changes)
+        verdict = pattern_verdict(space.dry_weather.interval_widths[name], diagnosis.is_credible)
         results[name] = ParameterResult(
             id=name, name=PATTERN, mode="set", unit=None, min=0, max=24, elements=len({row.key for row in rows}),
-            initial=1, value=1, verdict="determined" if moved else "no_effect",
+            initial=1, value=1, verdict=verdict,
         )  # fmt: skip
     return [results[str(parameter.id)] for parameter in space.parameters]
 

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
+from stormfit.calibration.methods.result import GrnnResult, StopReason
 from stormfit.calibration.spec import CalibrationSpec
+from stormfit.calibration.uncertainty.result import Combination, Verdict
 from stormfit.schema import Result
 from stormfit.scoring.objectives import ObjectiveName
 from stormfit.scoring.result import Judgement, ScorecardRow
@@ -10,9 +12,6 @@ from stormfit.series.metrics import Scores
 from stormfit.simulation.result import StudyResult
 from stormfit.study.spec import Use
 from stormfit.swmm.catalogue.ranges import Mode
-
-Verdict = Literal["determined", "weak", "at_bound", "no_effect", "confounded"]
-StopReason = Literal["converged", "target", "max_runs", "max_seconds", "cancelled"]
 
 
 class BeforeAfter(Result):
@@ -40,17 +39,6 @@ class ParameterResult(Result):
     """Says so where calibrated values lie outside the typical range."""
 
 
-class Combination(Result):
-    """What the data does determine of a confounded group, such as width × √slope."""
-
-    parameters: list[str]
-    exponents: list[float]
-    formula: str
-    initial: float
-    value: float
-    interval: tuple[float, float]
-
-
 class Change(Result):
     parameter: str
     name: str
@@ -64,24 +52,6 @@ class Change(Result):
     typical: tuple[float, float] | None
     line: int
     """In the delivered .inp."""
-
-
-class Errors(Result):
-    rmse: float | None
-    mape: float | None
-    nse: float | None
-
-
-class GrnnResult(Result):
-    smoothing: float
-    samples: int
-    estimate: dict[str, float]
-    fit: dict[str, Errors]
-    """On the sweep's own points."""
-    cross_validation: dict[str, Errors]
-    """With each point left out in turn."""
-    outside_sweep: list[str] = []
-    """Observed peaks and volumes that no run of the sweep spans."""
 
 
 class CalibrationResult(StudyResult):

@@ -1,47 +1,13 @@
 """What a user may ask of a calibration."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
-from stormfit.parameters.spec import MOST_PARAMETERS, MOST_RUNS, Level, Parameter
-from stormfit.schema import Spec
+from stormfit.calibration.methods.options import AutoMethod, ComplexMethod, GrnnMethod
+from stormfit.parameters.spec import MOST_PARAMETERS, MOST_RUNS, Parameter
 from stormfit.scoring.objectives import ObjectiveName
 from stormfit.study.spec import StudySpec
-
-
-class AutoMethod(Spec):
-    """Least squares on a cheap surrogate for the model, checked by full runs."""
-
-    name: Literal["auto"] = "auto"
-
-
-class GrnnMethod(Spec):
-    """A sweep, then a general regression network from peaks and volumes back to the parameters."""
-
-    name: Literal["grnn"] = "grnn"
-    design: Literal["cross", "grid", "lhs", "sobol"] | None = None
-    """Defaults to `cross` where `levels` is given, else to `sobol`."""
-    levels: Level | list[Level] | None = None
-    """For `cross` and `grid`: evenly spaced values of each parameter."""
-    samples: int | None = Field(None, ge=3, le=MOST_RUNS)
-    """For `lhs` and `sobol`. Defaults to 16 for each parameter, within `max_runs`."""
-    smoothing: float | None = Field(None, ge=1e-6, le=1e6)
-    """Defaults to the best by leave-one-out cross-validation."""
-    features: list[Literal["peak", "volume"]] = Field(["peak", "volume"], min_length=1)
-    """What is taken from each gauge in each calibration event."""
-    volume_window: Literal["event", "rain"] = "event"
-    """`rain` counts the volume only from the first rain to the last."""
-
-
-class ComplexMethod(Spec):
-    """Box's complex method."""
-
-    name: Literal["complex"] = "complex"
-    points: int | None = Field(None, ge=3, le=10_000)
-    """Defaults to twice the number of parameters."""
-    reflection: float = Field(1.3, gt=1, le=3)
-    """How far past the middle the worst point is thrown."""
 
 
 def _named(method: Any) -> Any:
@@ -55,6 +21,8 @@ Method = Annotated[
 
 
 class CalibrationSpec(StudySpec):
+    """Every field is optional. What is left out is chosen from the model and the observations."""
+
     parameters: list[Parameter] | None = Field(None, min_length=1, max_length=MOST_PARAMETERS)
     """Left out: chosen from the model and gauges."""
     method: Method = AutoMethod()
@@ -69,3 +37,9 @@ class CalibrationSpec(StudySpec):
     """The most full-model runs, baseline and proof run included."""
     max_seconds: float | None = Field(None, gt=0, le=30 * 86400)
     """Start no further search run after this long. The proof run still follows."""
+
+    @model_validator(mode="after")
+    def _nothing_fitted_yet(self) -> Self:
+        if any(event.use == "fitted" for event in self.events or ()):
+            raise ValueError("events: only a simulation's can be `fitted`; use `calibration` or `validation`")
+        return self

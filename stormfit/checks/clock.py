@@ -1,5 +1,7 @@
 """Readings that rise before the rain, or long after it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from stormfit.arrays import Floats, seconds
@@ -17,7 +19,7 @@ LONGEST_SHIFT = 14 * HOUR
 LONGEST_STORM = 120 * HOUR
 SHORTEST_STEP = 300
 STORMS = 6
-LEAST_LIKENESS = 0.5
+LEAST_SIMILARITY = 0.5
 LEAST_PAVED_SHARE = 0.1
 # Pipes that are so many times too small for the peak rain fill up and flood, which hides when it fell.
 FAR_TOO_SMALL = 20
@@ -32,11 +34,11 @@ def check_clock(study: Study, site: Site, catchment: Catchment, review: Review, 
     if step > HOUR:
         return False
     lags = np.arange(-(LONGEST_SHIFT // step), LONGEST_SHIFT // step + 1) * step
-    storms = _storms(study, site, rain, step)
+    storms = _storms(study, _answering(site, catchment, rain), rain, step)
     if not storms:
         return False
 
-    def likeness(signals: list[Floats]) -> Floats:
+    def similarity(signals: list[Floats]) -> Floats:
         """At each lag, the cosine between rain and signal, averaged over the storms."""
         curves = [
             np.correlate(np.pad(signal, len(lags) // 2), depths)
@@ -48,26 +50,33 @@ def check_clock(study: Study, site: Site, catchment: Catchment, review: Review, 
     def report(curve: Floats, plausible: float, side: str, gross: bool) -> bool:
         detail = (
             f"Gauge {site.id!r} answers the rain best {abs(lags[curve.argmax()]) / HOUR:.2g} h {side} it falls: in "
-            f"{count(len(storms), 'storm')} the likeness is {curve.max():.2f} there, and {plausible:.2f} at a "
+            f"{count(len(storms), 'storm')} the similarity is {curve.max():.2f} there, and {plausible:.2f} at a "
             "plausible lag. Check both clocks for summer time and UTC, and give `utc_offset` or `time_zone`."
         )
         review.report("clock_shift", detail, may_stop and gross and plausible < 0.5 * curve.max())
         return True
 
     # Flow is rain smoothed and delayed, so it can never be most like the rain at a negative lag.
-    level = likeness([flows for _, flows in storms])
+    level = similarity([flows for _, flows in storms])
     best, plausible = lags[level.argmax()], level[lags >= -step].max()
-    if best <= -HOUR / 2 and level.max() > max(LEAST_LIKENESS, plausible + 0.1):
+    if best <= -HOUR / 2 and level.max() > max(LEAST_SIMILARITY, plausible + 0.1):
         return report(level, plausible, "before", best <= -0.75 * HOUR)
     if best > HOUR * 0.75 and _answers_at_once(study, site, catchment, rain):
         # However slowly a paved area drains, its flow starts to rise as the rain falls.
         travel = max(time for time, _ in travel_times(study.model, delays(study.model), site.place).values())
-        rise = likeness([np.maximum(np.diff(flows, prepend=flows[0]), 0) for _, flows in storms])
+        rise = similarity([np.maximum(np.diff(flows, prepend=flows[0]), 0) for _, flows in storms])
         latest = 2 * travel + step + HOUR / 2
         best, plausible = lags[rise.argmax()], rise[(lags >= -HOUR) & (lags <= latest)].max()
-        if best > latest and rise.max() > max(LEAST_LIKENESS, plausible / 0.6):
+        if best > latest and rise.max() > max(LEAST_SIMILARITY, plausible / 0.6):
             return report(rise, plausible, "after", best > latest + travel + HOUR)
     return False
+
+
+def _answering(site: Site, catchment: Catchment, rain: Rainfall) -> Site:
+    """Without the readings before the first rain, where the model starts with water that drains away by itself."""
+    if not len(rain.times) or not (catchment.held_in_lids or catchment.has_hidden_water):
+        return site
+    return replace(site, observed=np.where(site.times < rain.times[0], np.nan, site.observed))
 
 
 def _answers_at_once(study: Study, site: Site, catchment: Catchment, rain: Rainfall) -> bool:

@@ -28,13 +28,13 @@ def check_readings(study: Study, review: Review, may_stop: bool) -> None:
         stops = may_stop and site.gauge.weight > 0
         catchment = Catchment(study, study.model.network.upstream_of(site.place))
         # A shifted clock takes the flows out of their storms, which would look like other faults too.
-        is_shifted = site.probe.variable != "velocity" and check_clock(study, site, catchment, review, stops)
+        is_shifted = site.quantity.kind != "velocity" and check_clock(study, site, catchment, review, stops)
         if site.is_flow:
             if not is_shifted:
                 check_volumes(study, site, catchment, review, stops)
-        elif site.probe.variable == "velocity":
+        elif site.quantity.kind == "velocity":
             _check_velocity(site, values, review, stops)
-        elif _is_a_possible_level(study, site, values, review, stops):
+        elif site.quantity.kind == "length" and _is_a_possible_level(study, site, values, review, stops):
             _check_surcharge(study, site, values, review, stops)
         if not is_shifted:
             _check_flat_line(study, site, catchment, review, stops)
@@ -47,7 +47,7 @@ def _check_velocity(site: Site, values: Floats, review: Review, stops: bool) -> 
 
 
 def _is_a_possible_level(study: Study, site: Site, values: Floats, review: Review, stops: bool) -> bool:
-    network, metre, is_head = study.model.network, convert(1.0, "m", site.unit), site.probe.variable == "head"
+    network, metre, is_head = study.model.network, convert(1.0, "m", site.unit), site.quantity.above_datum
     node = network.nodes.get(fold(network.links[site.place[1]].token(1)) if site.place[0] == "link" else site.place[1])
     invert, height = node.number(1) if node else 0, greatest_depth(study.model, site.place)
     middle, high = np.quantile(values, [0.5, 0.95]) - invert * is_head

@@ -1,16 +1,15 @@
 """Faults in a model that the engine runs without complaint, to wrong results."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from stormfit.parameters.space import Axis
 from stormfit.study.review import Review
 from stormfit.study.sites import Site
 from stormfit.swmm.catalogue.entries import CATALOGUE
 from stormfit.swmm.document import Row, fold
 from stormfit.swmm.engine.runfile import NOT_SIMULATED
-from stormfit.swmm.hydraulics import lid_shares
+from stormfit.swmm.hydraulics import FULLY_COVERED, lid_shares
 from stormfit.swmm.in_force import infiltration_method
 from stormfit.swmm.model import Model
 from stormfit.swmm.network import Place, reach
@@ -20,7 +19,7 @@ from stormfit.wording import listed
 
 ENGINE_LINE_BYTES = 1023
 MAX_VOLUME_COLUMN = 5
-ROUTED_SECTIONS = ("CONDUITS", "LOSSES", "DWF")
+NETWORK_SECTIONS = ("CONDUITS", "LOSSES", "DWF")
 RDII_SECTIONS = ("HYDROGRAPHS", "RDII")
 
 
@@ -35,7 +34,9 @@ def check_structure(model: Model, sites: Sequence[Site], gauged: Collection[Plac
 
     document, covered = model.document, lid_shares(model)
     land = [
-        row for key, row in model.network.subcatchments.items() if row.number(3) > 0 and covered.get(key, 0) < 0.999
+        row
+        for key, row in model.network.subcatchments.items()
+        if row.number(3) > 0 and covered.get(key, 0) < FULLY_COVERED
     ]
     pervious = {row.key: row for row in land if row.number(4) < 100}
     report(
@@ -67,12 +68,12 @@ def check_structure(model: Model, sites: Sequence[Site], gauged: Collection[Plac
     _check_line_lengths(model, review)
 
 
-def check_interface_files(model: Model, axes: Sequence[Axis], new_rain: bool, review: Review) -> None:
-    """Flows that are read from a file do not respond to parameters or rain."""
+def check_interface_files(model: Model, sections: Mapping[str, str], new_rain: bool, review: Review) -> None:
+    """Flows that are read from a file do not respond to parameters or rain. `sections` has each parameter's."""
     for kind in ("RUNOFF", "RDII"):
         if row := interface_file(model.document, kind):
-            sections = {axis.id: axis.entry.section for axis in axes if axis.entry.section not in ROUTED_SECTIONS}
-            lost = [name for name, section in sections.items() if (section in RDII_SECTIONS) == (kind == "RDII")]
+            own = {name: section for name, section in sections.items() if section not in NETWORK_SECTIONS}
+            lost = [name for name, section in own.items() if (section in RDII_SECTIONS) == (kind == "RDII")]
             if lost := ["the monitored rain"] * new_rain + lost:
                 detail = f"Line {row.line} takes {kind} from {base_name(row.tokens[2])}, so {listed(lost)} would not"
                 review.report("interface_file", f"{detail} change those flows. Remove that line.", stops=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from stormfit.arrays import Floats, seconds
 from stormfit.checks.catchment import Catchment
-from stormfit.series.units import convert
+from stormfit.series.units import canonical, convert
 from stormfit.study.review import Review
 from stormfit.study.sites import SAMPLE, Site
 from stormfit.study.study import Study
@@ -132,6 +132,6 @@ def _report_excess(site: Site, near: Balance, far: Balance, hidden: bool, review
 
 def _other_unit(site: Site, ratio: float) -> str:
     """`ratio` is measured over expected, with the readings in the unit that they were taken to have."""
-    given = str(site.gauge.unit)
-    fitting = [unit for unit in USUAL_UNITS if 0.1 < ratio * convert(1.0, unit, given) < 1.5]
+    given = canonical(str(site.gauge.unit)) or site.unit
+    fitting = [unit for unit in USUAL_UNITS if unit != given and 0.1 < ratio * convert(1.0, unit, given) < 1.5]
     return f"The readings were taken as {given}" + (f"; {' or '.join(fitting)} would fit." if fitting else ".")

@@ -42,7 +42,7 @@ from stormfit.swmm.catalogue.available import AvailableParameter
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from stormfit.planning.plan import Proposal
+    from stormfit.api.resources import Proposal
 
 AnyModel = File | StoredModel
 AnyDataset: TypeAlias = "Observations | StoredDataset"
@@ -92,7 +92,7 @@ class Client:
 
     def propose(self, model: AnyModel, observed: AnyDataset, spec: CalibrationSpec | Fields = None) -> "Proposal":
         """The gauges, events and parameters that `calibrate` would use. Nothing is run."""
-        from stormfit.planning.plan import Proposal
+        from stormfit.api.resources import Proposal
 
         body = as_json(self._request("calibration", spec, model, observed))
         return self._api.read(Proposal, "POST", "/v1/proposals", content=body, headers=JSON)

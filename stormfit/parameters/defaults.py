@@ -1,15 +1,16 @@
 """The parameters that a senior modeller would calibrate, given only the model and its gauges."""
 
 from collections.abc import Collection
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
 from stormfit.errors import InputError
 from stormfit.parameters.selection import rows_at
 from stormfit.parameters.spec import MOST_PARAMETERS, Parameter
+from stormfit.study.sites import find_zones
 from stormfit.study.study import Study
-from stormfit.swmm.catalogue.entries import CATALOGUE, PATTERN
+from stormfit.swmm.catalogue.entries import CATALOGUE, IMPERVIOUSNESS, PATTERN
 from stormfit.swmm.catalogue.limits import RESPONSES
 from stormfit.swmm.catalogue.ranges import default_mode, default_range
 from stormfit.swmm.document import Row, fold
@@ -18,7 +19,7 @@ from stormfit.swmm.timeseries import read_patterns
 from stormfit.wording import count
 
 # Slope and impervious roughness act only together with width, so width stands for all three.
-IMPERVIOUS = ["subcatchment.imperviousness", "subcatchment.storage_impervious", "subcatchment.percent_routed"]
+IMPERVIOUS = [IMPERVIOUSNESS, "subcatchment.storage_impervious", "subcatchment.percent_routed"]
 PERVIOUS = [
     "subcatchment.n_pervious",
     "subcatchment.storage_pervious",
@@ -49,23 +50,24 @@ THROUGHOUT = [
 ]
 
 
-def default_parameters(study: Study) -> list[Parameter]:
+def default_parameters(study: Study) -> tuple[list[Parameter], str]:
+    """The parameters, and a sentence for the result's assumptions."""
     events = study.used_for("calibration")
-    read = {site.place for site in study.sites if site.gauge.weight and site.readings(events).any()}
-    names = {site.place: site.id for site in reversed(study.sites)}
-    zones: dict[str, set[Place]] = {}
-    for place, gauged in study.model.network.upstream_of(*(place for place in names if place in read)).items():
-        zones.setdefault(names[gauged], set()).add(place)
+    steering = [site for site in study.sites if site.gauge.weight and site.readings(events).any()]
+    places = {site.place for site in steering}
+    sites = [site for site in study.sites if site.place in places]
+    zones = {gauge: set(zone) for gauge, zone in find_zones(study.model, sites).items()}
     everything = set[Place]().union(*zones.values())
 
     parameters = []
-    for gauge in (site.id for site in study.sites if site.id in zones):
+    for gauge in zones:
         for name in [*BY_ZONE, *HYDROGRAPHS]:
             if rows := _movable_rows(study, name, zones[gauge]):
                 chosen = {"upstream_of": gauge, "split_shared": True} if name in HYDROGRAPHS else _named(rows)
                 label = f"{name}@{gauge}"[:200] if len(zones) > 1 else name
                 ordered = _in_order(study, name, zones[gauge])
-                parameters.append(Parameter.model_validate({"name": name, "id": label, **chosen, **ordered}))
+                fields = {"name": name, "id": label, "may_widen": name == IMPERVIOUSNESS}
+                parameters.append(Parameter.model_validate(fields | chosen | ordered))
     for name in THROUGHOUT:
         if rows := _movable_rows(study, name, everything):
             parameters.append(Parameter.model_validate({"name": name, **_named(rows)}))
@@ -75,11 +77,10 @@ def default_parameters(study: Study) -> list[Parameter]:
         raise InputError("Nothing that drains to the gauges has a parameter to calibrate.", "nothing_to_calibrate")
     if len(parameters) > MOST_PARAMETERS:
         raise InputError(f"These gauges call for over {MOST_PARAMETERS} parameters. Calibrate fewer at a time.")
-    study.assumptions.append(
+    return parameters, (
         f"Chosen: {count(len(parameters), 'parameter')} for {count(len(zones), 'zone')}. A zone is what drains to a "
         "gauge before passing another. Ranges are typical values, stretched to hold the model's own."
     )
-    return parameters
 
 
 def _named(rows: list[Row]) -> dict[str, object]:
@@ -94,13 +95,14 @@ def _movable_rows(study: Study, name: str, places: Collection[Place]) -> list[Ro
         land = model.network.subcatchments
         rows = [row for row in rows if row.key in land and min(land[row.key].number(4), 100) != absent]
     if entry.section == "HYDROGRAPHS":
-        rows = [row for row in rows if row.number(3) > 0 and row.number(4) > 0]
+        share, time_to_peak = (CATALOGUE[name[:-1] + letter].values(rows) for letter in "rt")
+        rows = list(compress(rows, (share > 0) & (time_to_peak > 0)))
     needless = (entry.section == "CONDUITS" and model.options.routing in ("STEADY", "NONE")) or (
         entry.section == "SNOWPACKS" and not model.document.rows("TEMPERATURE")
     )
     if needless or not rows:
         return []
-    own = np.array([row.number(entry.column) for row in rows])
+    own = entry.values(rows)
     mode = default_mode(entry, own)
     low, high = default_range(model, entry, mode, own)
     return rows if low < high and (own.any() or mode == "offset") else []
@@ -113,8 +115,8 @@ def _in_order(study: Study, name: str, places: Collection[Place]) -> dict[str, o
         return {}
     hours = {}
     for each in names:
-        if own := [row.number(CATALOGUE[each].column) for row in _movable_rows(study, each, places)]:
-            low, high = default_range(study.model, CATALOGUE[each], "set", np.array(own))
+        if len(own := CATALOGUE[each].values(_movable_rows(study, each, places))):
+            low, high = default_range(study.model, CATALOGUE[each], "set", own)
             hours[each] = [low, float(np.median(own)), high]
     for quicker, slower in pairwise(hours.values()):
         if quicker[1] < slower[1] and quicker[2] > slower[0]:

@@ -1,7 +1,7 @@
 """Which rows of a model a parameter acts on."""
 
 import difflib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from stormfit.errors import InputError
 from stormfit.parameters.spec import Parameter
@@ -41,9 +41,10 @@ def users(model: Model, section: str) -> dict[str, list[Place]]:
     return found
 
 
-def rows_at(model: Model, entry: Entry, places: Collection[Place]) -> list[Row]:
-    acts_on = users(model, entry.section)
-    return [row for row in entry.rows(model) if any(place in places for place in acts_on.get(row.key, ()))]
+def rows_at(model: Model, entry: Entry, places: Collection[Place], rows: Sequence[Row] | None = None) -> list[Row]:
+    """Those of `rows` that act on these places. By default, of all the entry's rows that have an effect."""
+    acts_on, rows = users(model, entry.section), entry.rows(model) if rows is None else rows
+    return [row for row in rows if any(place in places for place in acts_on.get(row.key, ()))]
 
 
 def chosen_places(study: Study, parameter: Parameter) -> set[Place] | None:
@@ -69,8 +70,11 @@ def chosen_places(study: Study, parameter: Parameter) -> set[Place] | None:
 
 
 def select_rows(study: Study, parameter: Parameter) -> list[Row]:
+    """Without the rows that the engine ignores, unless it ignores them all: the parameter then has no effect."""
     model, entry, places = study.model, entry_for(parameter.name), chosen_places(study, parameter)
-    rows = entry.rows(model) if places is None else rows_at(model, entry, places)
+    rows = entry.written_rows(model)
+    if places is not None:
+        rows = rows_at(model, entry, places, rows)
     if parameter.elements:
         known, wanted = model.document.named(entry.section), {fold(name): name for name in parameter.elements}
         if unknown := [name for key, name in wanted.items() if key not in known]:
@@ -88,4 +92,5 @@ def select_rows(study: Study, parameter: Parameter) -> list[Row]:
             "The model's /parameters lists what it has.",
             "parameter_not_in_model",
         )
-    return rows
+    acting = {row.line for row in entry.rows(model)}
+    return [row for row in rows if row.line in acting] or rows

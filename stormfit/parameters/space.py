@@ -36,14 +36,22 @@ class Axis:
     rows: list[Row]
     own: Floats
     """Each row's value in the model."""
+    acts: bool
+    """False where the engine ignores these rows, since another setting overrides them."""
 
     @cached_property
     def cells(self) -> list[Cell]:
-        return [(row.line, self.entry.column) for row in self.rows]
+        return [self.entry.cell(row) for row in self.rows]
 
     @cached_property
     def initial(self) -> float:
         return {"scale": 1.0, "offset": 0.0}.get(self.mode, float(np.median(self.own)))
+
+    @property
+    def holds_own(self) -> bool:
+        """Whether the model's own values lie in the range."""
+        own = self.own if self.mode == "set" else np.array(self.initial)
+        return bool(np.all((self.low <= own) & (own <= self.high)))
 
     @property
     def is_log(self) -> bool:
@@ -55,7 +63,7 @@ class Axis:
         return self.position(min(max(self.initial, self.low), self.high))
 
     @cached_property
-    def room(self) -> tuple[float, float]:
+    def bounds(self) -> tuple[float, float]:
         """The part of the unit interval in which some row still moves, not being held at a limit."""
         own = self.own[self.own != 0] if self.mode == "scale" else self.own
         if not len(own):
@@ -88,6 +96,12 @@ class Axis:
 
 
 class Space:
+    """A job's parameters as the unit cube: one axis each, from its `min` at 0 to its `max` at 1.
+
+    `changes` turns a point into new values for the model's cells. Dry-weather patterns have no axis. They are fitted to
+    the dry days here, and are then part of every point's changes.
+    """
+
     def __init__(self, study: Study, parameters: Sequence[Parameter]) -> None:
         self.parameters: list[Parameter] = []
         """As in the spec, with ids, modes and ranges filled in."""
@@ -106,7 +120,7 @@ class Space:
         self._hold = cross_limits(study.model, set(self._own))
         self.origin = np.array([axis.origin for axis in self.axes])
         """The model as uploaded, or the nearest point to it."""
-        self.room = np.array([axis.room for axis in self.axes]).reshape(-1, 2).T
+        self.bounds = np.array([axis.bounds for axis in self.axes]).reshape(-1, 2).T
         factors = {axis.id: axis.rows for axis in self.axes if axis.entry.section == "DWF" and axis.mode == "scale"}
         self.dry_weather: DryWeather = fit_dry_weather(study, factors, patterned)
 
@@ -123,7 +137,10 @@ class Space:
         pairs = zip(self.axes, values, strict=True)
         return np.array([axis.position(min(max(value, axis.low), axis.high)) for axis, value in pairs])
 
-    def values(self, point: Floats) -> dict[str, float]:
+    def values(self, point: Floats | None) -> dict[str, float]:
+        """By id. None stands for the model as uploaded, which need not lie in the cube."""
+        if point is None:
+            return {axis.id: axis.initial for axis in self.axes}
         return {axis.id: axis.value(position) for axis, position in zip(self.axes, point.tolist(), strict=True)}
 
     def difference_steps(self, point: Floats, length: float) -> Floats:
@@ -148,7 +165,7 @@ class Space:
 
 def _axis(model: Model, parameter: Parameter, name: str, rows: list[Row]) -> Axis:
     entry = entry_for(parameter.name)
-    own = np.array([row.number(entry.column) for row in rows])
+    own = entry.values(rows)
     mode = parameter.mode or default_mode(entry, own)
     low, high = default_range(model, entry, mode, own)
     low, high = low if parameter.min is None else parameter.min, high if parameter.max is None else parameter.max
@@ -160,7 +177,7 @@ def _axis(model: Model, parameter: Parameter, name: str, rows: list[Row]) -> Axi
         raise InputError(
             f"{name}: a factor cannot be negative. To subtract, use the mode `offset`.", "invalid_parameter"
         )
-    return Axis(name, entry, mode, low, high, rows, own)
+    return Axis(name, entry, mode, low, high, rows, own, rows[0] in entry.rows(model))
 
 
 def _ids(parameters: Sequence[Parameter]) -> list[str]:

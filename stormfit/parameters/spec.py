@@ -13,6 +13,8 @@ Level = Annotated[int, Field(ge=2, le=1000)]
 
 
 class Parameter(Spec):
+    """One number to vary, which acts on a value of some or all of the model's elements."""
+
     name: Name
     """A name from the catalogue, such as `subcatchment.width`."""
     id: Name | None = None
@@ -33,6 +35,8 @@ class Parameter(Spec):
     """A factor, a difference or a value, as `mode` says, in the model's units. Defaults to a typical one."""
     max: float | None = Field(None, ge=-1e9, le=1e9)
     """As `min`."""
+    may_widen: bool = False
+    """For imperviousness: while the range is the default one, it opens if the storms' volume demands it."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -25,6 +25,7 @@ def with_split_hydrographs(study: Study, parameters: Sequence[Parameter]) -> tup
         nodes.setdefault(fold(row.token(1)), {}).setdefault(zone, []).append(row.line)
 
     definitions, names = document.grouped("HYDROGRAPHS"), dict[tuple[str, int], str]()
+    assumptions = []
     taken, edits, copies = set(definitions), dict[Cell, str](), dict[int, list[list[str]]]()
     for key, by_zone in nodes.items():
         if key not in definitions:
@@ -40,9 +41,7 @@ def with_split_hydrographs(study: Study, parameters: Sequence[Parameter]) -> tup
             edits |= {(line, 1): name for line in by_zone[zone]}
             copies.setdefault(rows[-1].line, []).extend([name, *row.tokens[1:]] for row in rows)
         if others:
-            study.assumptions.append(
-                f"Unit hydrograph {rows[0].tokens[0]} was copied for {count(len(others), 'more zone')}."
-            )
+            assumptions.append(f"Unit hydrograph {rows[0].tokens[0]} was copied for {count(len(others), 'more zone')}.")
 
     def own(at: int, parameter: Parameter) -> Parameter:
         zone, wanted = zones.index(selections[at]), {fold(name) for name in parameter.elements or ()}
@@ -53,7 +52,9 @@ def with_split_hydrographs(study: Study, parameters: Sequence[Parameter]) -> tup
             raise InputError(f"{parameter.name}: no node in its own zone has RDII.", "parameter_not_in_model")
         return parameter.model_copy(update={"elements": elements})
 
-    split = replace(study, model=study.model.with_document(document.edited(edits, insert=copies)))
+    split = replace(
+        study.assuming(*assumptions), model=study.model.with_document(document.edited(edits, insert=copies))
+    )
     return split, [own(at, each) if at in selections else each for at, each in enumerate(parameters)]
 
 

@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 
 from stormfit.api.rows import RowTable
+from stormfit.calibration.cautions import calibration_cautions
+from stormfit.calibration.methods.options import GrnnMethod
 from stormfit.calibration.result import CalibrationResult, Change
-from stormfit.calibration.spec import GrnnMethod
 from stormfit.report import words
-from stormfit.report.cautions import cautions
 from stormfit.report.downloads import csv_address
 from stormfit.report.figures import Figure
 from stormfit.report.hydrographs import Hydrographs
 from stormfit.report.parameters import parameter_views
 from stormfit.report.scatter import scorecard_scatters
-from stormfit.report.study import study_parts
+from stormfit.report.study import study_parts, unlisted
 from stormfit.report.trials import history, on_arm, response
+from stormfit.scoring.result import ScorecardRow
 from stormfit.simulation.result import SimulationResult
+from stormfit.simulation.simulate import simulation_cautions
 from stormfit.study.spec import Criteria
 from stormfit.work import Outcome
 
@@ -29,13 +31,19 @@ LOWER_IS_BETTER = ("rmse", "criteria")
 CHANGE_COLUMNS = ("parameter", "name", "element", "old", "new", "unit", "min", "max", "line")
 
 
-def simulation_parts(outcome: Outcome[SimulationResult] | Outcome[CalibrationResult]) -> dict[str, Any]:
+def simulation_parts(outcome: Outcome[SimulationResult]) -> dict[str, Any]:
+    return _scorecard_parts(outcome) | {"cautions": unlisted(outcome.result, simulation_cautions(outcome.result))}
+
+
+def _scorecard_parts(outcome: Outcome[SimulationResult] | Outcome[CalibrationResult]) -> dict[str, Any]:
     result = outcome.result
     judged = [check for row in result.scorecard if row.stage != "before" for check in row.checks]
     return study_parts(outcome, Hydrographs(outcome.series), result.scorecard) | {
         "scatters": scorecard_scatters(result.gauges, result.scorecard),
         "failed_checks": Counter(check.name for check in judged if check.outcome == "fail").most_common(),
-        "judged_on_wet_part": {row.gauge for row in result.scorecard for c in row.checks if c.name == "wet_volume"},
+        "judged_on_wet_part": _judged_on(result.scorecard, "wet_volume"),
+        "judged_on_trough": _judged_on(result.scorecard, "trough_timing"),
+        "has_readings": any(row.observed.peak is not None for row in result.scorecard),
         "by_name": lambda checks: {check.name: check for check in checks},
         "default_criteria": Criteria(),
     }
@@ -48,8 +56,8 @@ def calibration_parts(outcome: Outcome[CalibrationResult]) -> dict[str, Any]:
         changed[change.parameter].append(change)
     objective = words.sentence_case(words.word(result.objective))
     higher_is_better = result.objective not in LOWER_IS_BETTER
-    return simulation_parts(outcome) | {
-        "cautions": cautions(result),
+    return _scorecard_parts(outcome) | {
+        "cautions": unlisted(result, calibration_cautions(result)),
         "parameters": parameter_views(result),
         "changed": changed,
         "listed_changes": _listed(changed),
@@ -58,6 +66,10 @@ def calibration_parts(outcome: Outcome[CalibrationResult]) -> dict[str, Any]:
         "higher_is_better": higher_is_better,
         "grnn_figures": _grnn_figures(outcome, objective),
     }
+
+
+def _judged_on(rows: Sequence[ScorecardRow], name: str) -> set[str]:
+    return {row.gauge for row in rows for check in row.checks if check.name == name}
 
 
 def _listed(changed: dict[str, list[Change]]) -> Sequence[Change]:

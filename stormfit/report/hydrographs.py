@@ -10,6 +10,7 @@ from stormfit.report import words
 from stormfit.report.figures import GREY, INK, ORANGE, Figure, Trace, axis, plain
 from stormfit.report.lines import Window, band, line, seconds_of, stamps
 from stormfit.report.rain import RainBars
+from stormfit.study.quantities import QUANTITIES
 from stormfit.work import Series
 
 WHOLE_POINTS = 3000
@@ -17,7 +18,7 @@ WHOLE_POINTS = 3000
 FEW_POINTS = 80
 MODEL_COLOUR, BAND_COLOUR = "#2f8ae0", "rgba(47,138,224,0.17)"
 SHADES = ("rgba(217,115,13,0.13)", "rgba(110,120,132,0.11)")
-FROM_ZERO = ("Flow", "Inflow", "Runoff")
+FROM_ZERO = [name.capitalize() for name, quantity in QUANTITIES.items() if quantity.kind == "flow"]
 RAIN_LABEL = {
     "xref": "paper", "x": 1, "xanchor": "right", "yref": "paper", "y": 0.735, "yanchor": "bottom", "borderpad": 0,
     "showarrow": False, "font": {"size": 10, "color": "#46739c"}, "bgcolor": "rgba(255,255,255,0.7)",

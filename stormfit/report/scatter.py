@@ -11,6 +11,7 @@ from stormfit.arrays import Floats
 from stormfit.report import words
 from stormfit.report.figures import BLUE, GREEN, GREY, INK, ORANGE, Figure, Trace, axis, plain
 from stormfit.scoring.result import Check, GaugeResult, ScorecardRow
+from stormfit.study.quantities import QUANTITIES
 from stormfit.wording import listed
 
 # Values that span more than this ratio get logarithmic axes, or the small ones would hide in a corner.
@@ -94,7 +95,9 @@ def scorecard_scatters(gauges: Sequence[GaugeResult], rows: Sequence[ScorecardRo
                 variable = "flow" if gauge.volume_unit else gauge.variable
                 groups[f"peak {variable}", gauge.unit, (check.min, check.max)].append((row, check))
             elif check.name == "depth":  # Heads stand on different datums, so each has its own plot.
-                groups[f"peak {gauge.variable}", gauge.unit, gauge.variable == "head" and gauge.id].append((row, check))
+                groups[
+                    f"peak {gauge.variable}", gauge.unit, QUANTITIES[gauge.variable].above_datum and gauge.id
+                ].append((row, check))
     return [
         Captioned(_caption(quantity, group, len(gauges)), figure)
         for (quantity, unit, _), group in groups.items()
@@ -111,6 +114,7 @@ def _of_rows(group: Sequence[tuple[ScorecardRow, Check]], quantity: str, unit: s
     sets = [
         ("Before", HOLLOW, points["before"]),
         ("Calibration" if points["before"] or points["validation"] else "Storms", FITTED, points["calibration"]),
+        ("Fitted", FITTED, points["fitted"]),
         ("Validation", HELD_OUT, points["validation"]),
     ]
     if first.name != "depth":

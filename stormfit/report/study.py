@@ -1,7 +1,7 @@
 """What the reports of calibrations, simulations and sweeps share: gauges, events and the map."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,13 +12,14 @@ from stormfit.report.figures import Figure
 from stormfit.report.hydrographs import Hydrographs, Style
 from stormfit.report.network_map import network_map
 from stormfit.report.panels import MOST_PANELS, Panel, largest, panel_points, whole_points, window
+from stormfit.schema import Notice
 from stormfit.scoring.result import GaugeResult, ScorecardRow
 from stormfit.simulation.result import StudyResult
 from stormfit.study.result import EventResult
+from stormfit.study.spec import USES, Use
 from stormfit.wording import listed
 from stormfit.work import Outcome
 
-USES = ("calibration", "validation")
 # A lone event that fills this much of the run is the whole period.
 NEARLY_ALL = 0.8
 # Events that fill less than this are mere spikes in the whole period, which is then shown last.
@@ -93,20 +94,27 @@ def study_parts(
     }
 
 
+def unlisted(result: StudyResult, cautions: Iterable[Notice]) -> list[str]:
+    """The cautions that are not among the result's warnings, as in a result of release 0.1.0."""
+    codes = {warning.code for warning in result.warnings}
+    return [each.detail for each in cautions if each.code not in codes]
+
+
 def _depth(event: EventResult) -> float | None:
     return event.rain_depth
 
 
 def _whole(
-    hydrographs: Hydrographs, gauge: GaugeResult, used: dict[str, list[EventResult]], most: int
+    hydrographs: Hydrographs, gauge: GaugeResult, used: Mapping[Use, list[EventResult]], most: int
 ) -> Figure | None:
     spans = {use: [window(event) for event in events] for use, events in used.items()}
     every, extent = [span for each in spans.values() for span in each], hydrographs.extent(gauge.id)
     if not extent or (len(every) == 1 and every[0][1] - every[0][0] >= NEARLY_ALL * (extent[1] - extent[0])):
         return None
-    shaded = {"Validation events": spans["validation"], "Calibration events": spans["calibration"]}
+    fitted: Use = "fitted" if spans["fitted"] else "calibration"
+    shaded = {"Validation events": spans["validation"], f"{fitted.capitalize()} events": spans[fitted]}
     if not spans["validation"]:
-        shaded = {"": [], "Events": spans["calibration"]}
+        shaded = {"": [], "Events": spans[fitted]}
     return hydrographs.figure(gauge.id, gauge.variable.capitalize(), most=most, shaded=shaded)
 
 
@@ -119,7 +127,7 @@ def _panel(
     if event.weather == "wet" and rows and rows[-1].nse is not None:
         notes.append("NSE " + " → ".join(words.efficiency(row.nse) for row in rows))
     figure = hydrographs.figure(gauge.id, gauge.variable.capitalize(), window(event), most, legend=False)
-    judged = rows[-1].outcome if rows and rows[-1].stage != "before" else None
+    judged = rows[-1].outcome if rows and rows[-1].stage != "before" and rows[-1].observed.peak is not None else None
     if judged == "fail":
         notes.append("fails on " + listed([words.word(c.name) for c in rows[-1].checks if c.outcome == "fail"]))
     return Panel(event.id, event.start, " · ".join(notes), figure, judged)

@@ -13,9 +13,10 @@ from stormfit.report.downloads import csv_address
 from stormfit.report.figures import ORANGE, Figure
 from stormfit.report.hydrographs import MODEL_COLOUR, OBSERVED, Hydrographs, Style
 from stormfit.report.scatter import Captioned
-from stormfit.report.study import study_parts
+from stormfit.report.study import study_parts, unlisted
 from stormfit.report.trials import bars, on_arm, response
 from stormfit.sensitivity.result import Sensitivity, SweepResult
+from stormfit.sensitivity.sweep import sweep_cautions
 from stormfit.swmm.catalogue.entries import CATALOGUE, FLOW
 from stormfit.work import Outcome
 
@@ -39,6 +40,8 @@ def sweep_parts(outcome: Outcome[SweepResult]) -> dict[str, Any]:
     spans = {output: _column([trial.values.get(output) for trial in trials]) for output in titles}
     best_first = sorted(trials, key=lambda trial: np.inf if trial.objective is None else -trial.objective)
     return study_parts(outcome, Hydrographs(outcome.series, STYLES, "Range of all runs")) | {
+        "cautions": unlisted(result, sweep_cautions(result)),
+        "has_readings": False,
         "titles": titles,
         "labels": labels,
         "spans": {
@@ -73,7 +76,7 @@ def _labels(result: SweepResult) -> dict[str, str]:
     """Each parameter's id with its unit."""
     is_us, labels = any(event.rain_unit == "in" for event in result.events), {}
     for each in result.spec.parameters:
-        quantity = CATALOGUE[each.name].quantity
+        quantity = CATALOGUE[each.name].units
         unit = "model's flow unit" if quantity is FLOW else quantity.us if is_us else quantity.si
         labels[str(each.id)] = words.with_unit(str(each.id), "factor" if each.mode == "scale" else unit)
     return labels

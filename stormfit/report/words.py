@@ -30,6 +30,7 @@ WORDS = {
     "average": "weighted average of several models",
     "train": "training",
     "timing": "time of peak",
+    "trough_timing": "time of trough",
     "depth": "peak depth",
     "wet_volume": "wet-weather volume",
 }

@@ -18,7 +18,8 @@ Errors = Callable[[Floats], Floats]
 # A storm with less than this share of the mean storm's variation counts for less than the others: it is mostly noise.
 SMALL_STORM_SHARE = 0.25
 # The share of a tolerance within which `criteria` is content, so that a pass has a margin.
-COMFORT = 0.6
+MARGIN = 0.6
+# λ for a `pull` of 1 and one gauge: moving one value across its whole range has to cut the loss by 5%.
 PULL_STRENGTH = 0.05
 
 
@@ -27,6 +28,7 @@ def _spread(values: Floats) -> float:
 
 
 def nse(record: GaugeReadings, _: Criteria) -> Errors:
+    """The squares add up to 1 − NSE (Nash and Sutcliffe, 1970)."""
     spread = _spread(record.observed)
     return lambda simulated: (simulated - record.observed) / spread
 
@@ -44,7 +46,10 @@ def rmse(record: GaugeReadings, _: Criteria) -> Errors:
 
 
 def kge(record: GaugeReadings, _: Criteria) -> Errors:
-    """1 − r is spread over the readings, which tells a search far more than the one number would."""
+    """The errors' length is 1 − KGE = √((r − 1)² + (α − 1)² + (β − 1)²) (Gupta and others, 2009).
+
+    1 − r is spread over the readings, which tells a search far more than the one number would.
+    """
     spread, mean = _spread(record.observed), record.observed.mean() or 1.0
     shape = (record.observed - record.observed.mean()) / spread
 
@@ -83,7 +88,7 @@ def criteria(record: GaugeReadings, rules: Criteria) -> Errors:
         excess = []
         for inside, measure, band in targets:
             error = (measure(simulated[inside]) - measure(record.observed[inside])) / band.scale
-            beyond = error - np.clip(error, COMFORT * band.low, COMFORT * band.high)
+            beyond = error - np.clip(error, MARGIN * band.low, MARGIN * band.high)
             excess.append(beyond / (band.high - band.low) / np.sqrt(len(targets)))
         return np.append(shape(simulated), excess)
 
@@ -91,7 +96,7 @@ def criteria(record: GaugeReadings, rules: Criteria) -> Errors:
 
 
 @dataclass(frozen=True)
-class Kind:
+class ObjectiveKind:
     errors: Callable[[GaugeReadings, Criteria], Errors]
     is_efficiency: bool
     """Its value is 1 minus the loss, so higher is better."""
@@ -99,21 +104,21 @@ class Kind:
     """A gauge's loss is the length of its errors, not the square of that."""
 
 
-KINDS: dict[ObjectiveName, Kind] = {
-    "balanced": Kind(balanced, True),
-    "nse": Kind(nse, True),
-    "log_nse": Kind(log_nse, True),
-    "kge": Kind(kge, True, True),
-    "rmse": Kind(rmse, False, True),
-    "criteria": Kind(criteria, False),
+KINDS: dict[ObjectiveName, ObjectiveKind] = {
+    "balanced": ObjectiveKind(balanced, True),
+    "nse": ObjectiveKind(nse, True),
+    "log_nse": ObjectiveKind(log_nse, True),
+    "kge": ObjectiveKind(kge, True, True),
+    "rmse": ObjectiveKind(rmse, False, True),
+    "criteria": ObjectiveKind(criteria, False),
 }
 
 
 class Objective:
     """The weighted mean of the gauges' losses, scaled so that 1 is about as poor as the observed mean.
 
-    A pull multiplies it by 1 + pull × distance² from the model's own values. So the closer the fit, the less a value
-    is held back, and a perfect fit is not biased at all.
+    Regularisation (the spec's `pull`) multiplies it by 1 + λ |x − x₀|², where x₀ are the model's own values. So the
+    closer the fit, the less a value is held back, and a perfect fit is not biased at all.
     """
 
     def __init__(self, name: ObjectiveName, readings: Readings, rules: Criteria, pull: float, origin: Floats) -> None:
@@ -125,17 +130,17 @@ class Objective:
         if self.name == "rmse":
             self._scale = float(np.average([record.observed.std() for record in self._records], weights=weights))
         self._weights = weights / weights.sum() / self._scale
-        self._pull = pull * PULL_STRENGTH / len(self._records)
+        self._regularisation = pull * PULL_STRENGTH / len(self._records)
 
     def residuals(self, simulated: Floats) -> Floats:
         return self._fit(simulated, self._factors(simulated))
 
     def misfit(self, simulated: Floats) -> float:
-        """The loss without the pull."""
+        """The loss without regularisation."""
         return float(np.sum(self.residuals(simulated) ** 2))
 
     def loss(self, point: Floats, simulated: Floats) -> float:
-        loss = self.misfit(simulated) * (1 + self._pull * float(np.sum((point - self._origin) ** 2)))
+        loss = self.misfit(simulated) * (1 + self._regularisation * float(np.sum((point - self._origin) ** 2)))
         return loss if np.isfinite(loss) else np.inf
 
     def value(self, misfit: float) -> float:
@@ -145,17 +150,20 @@ class Objective:
     def misfit_for(self, value: float) -> float:
         return 1 - value if self._kind.is_efficiency else value / self._scale
 
-    def linearise(self, point: Floats, simulated: Floats, slopes: Floats) -> tuple[Floats, Floats]:
-        """Residuals whose squares add up to the loss, and their derivatives. `slopes` has a row for each parameter."""
+    def linearise(self, point: Floats, simulated: Floats, sensitivities: Floats) -> tuple[Floats, Floats]:
+        """Residuals whose squares add up to the loss, and their derivatives. `sensitivities` is ∂simulated/∂point."""
         factors, step = self._factors(simulated), 1e-3
         fit = self._fit(simulated, factors)
-        jacobian = np.array([(self._fit(simulated + step * row, factors) - fit) / step for row in slopes])
-        if not self._pull:
+        jacobian = np.array([(self._fit(simulated + step * row, factors) - fit) / step for row in sensitivities])
+        if not self._regularisation:
             return fit, jacobian
-        # Holding the weights still makes a distance's derivatives twice too steep; the pull has to match.
+        # Holding the weights still makes a distance's derivatives twice too steep; the regularisation has to match.
         away = point - self._origin
         weight = np.sqrt(
-            self._pull * (fit @ fit) * (2 if self._kind.is_distance else 1) / (1 + self._pull * away @ away)
+            self._regularisation
+            * (fit @ fit)
+            * (2 if self._kind.is_distance else 1)
+            / (1 + self._regularisation * away @ away)
         )
         return np.append(fit, weight * away), np.hstack([jacobian, weight * np.eye(len(point))])
 

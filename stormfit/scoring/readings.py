@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from stormfit.arrays import Floats, Ints, seconds
-from stormfit.study.sites import Site
+from stormfit.arrays import Floats, Ints, Mask
+from stormfit.study.sites import Site, span
 from stormfit.study.spec import Event
 from stormfit.study.study import Study
 from stormfit.swmm.engine.run import Output
@@ -22,23 +22,30 @@ class GaugeReadings:
     """In a run's output."""
     span: slice
     """In the vector of all readings."""
+    rows: Mask
+    """In its site's readings."""
     times: Ints
     observed: Floats
     events: list[tuple[Event, slice]]
     """Those that have readings, and where in this record."""
 
+    def of(self, output: Output) -> Floats:
+        return self.site.sample(output, self.column, self.rows)
+
 
 class Readings:
+    """Those of the calibration events, at every gauge that steers the search."""
+
     def __init__(self, study: Study, reported: Ints) -> None:
         """`reported` are the times of a whole run."""
         events, first = study.used_for("calibration"), 0
         self.records: list[GaugeReadings] = []
         for column, site in enumerate(study.sites):
-            read = site.readings(events) & (site.times >= reported[0]) & (site.times <= reported[-1])
+            read = site.readings(events) & (site.intervals[0] >= reported[0]) & (site.intervals[1] <= reported[-1])
             times, observed = site.times[read], site.observed[read]
             if site.gauge.weight and len(times) > 2 and np.ptp(observed) > 0:
-                span = slice(first, first := first + len(times))
-                self.records.append(GaugeReadings(site, column, span, times, observed, _slices(times, events)))
+                place = slice(first, first := first + len(times))
+                self.records.append(GaugeReadings(site, column, place, read, times, observed, _slices(times, events)))
 
     @cached_property
     def observed(self) -> Floats:
@@ -46,17 +53,13 @@ class Readings:
 
     def of(self, output: Output) -> Floats:
         """What a run gives at the same times."""
-        return np.concatenate([at_times(output, record.column, record.times) for record in self.records])
+        return np.concatenate([record.of(output) for record in self.records])
 
 
-def at_times(output: Output, column: int, times: Ints) -> Floats:
-    """NaN outside the reported period."""
-    return np.interp(times, output.times, output.values[:, column], np.nan, np.nan)
-
-
-def event_slice(times: Ints, event: Event) -> slice:
-    return slice(*np.searchsorted(times, [seconds(event.start), seconds(event.end) + 1]).tolist())
+def as_read(study: Study, output: Output) -> list[Floats]:
+    """What each gauge would have read of a run, at all its times. NaN outside the reported period."""
+    return [site.sample(output, column) for column, site in enumerate(study.sites)]
 
 
 def _slices(times: Ints, events: Sequence[Event]) -> list[tuple[Event, slice]]:
-    return [(event, inside) for event in events if (inside := event_slice(times, event)).stop > inside.start]
+    return [(event, inside) for event in events if (inside := span(times, event)).stop > inside.start]

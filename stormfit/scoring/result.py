@@ -1,27 +1,21 @@
 """How a result gives its checks and verdicts."""
 
-from datetime import datetime
 from typing import Literal
 
 from stormfit.schema import Result
+from stormfit.series.hydrograph import Hydrograph
 from stormfit.study.spec import Use
 
 Judgement = Literal["pass", "fail", "not_assessable"]
 
 
 class Check(Result):
-    name: Literal["shape", "timing", "peak", "volume", "wet_volume", "depth"]
+    name: Literal["shape", "timing", "trough_timing", "peak", "volume", "wet_volume", "depth"]
     value: float | None
     unit: str | None
     min: float | None
     max: float | None
     outcome: Judgement
-
-
-class Hydrograph(Result):
-    peak: float | None
-    volume: float | None
-    peak_time: datetime | None
 
 
 class ScorecardRow(Result):
@@ -37,6 +31,7 @@ class ScorecardRow(Result):
     """The share of the event that has observations."""
     observed: Hydrograph
     simulated: Hydrograph
+    """At the times of the readings. Of an event with too few to be judged, the whole simulated hydrograph."""
     nse: float | None
     checks: list[Check]
     outcome: Judgement
@@ -50,6 +45,8 @@ class GaugeResult(Result):
     unit: str
     volume_unit: str | None
     acceptance: Judgement
+    reason: str | None = None
+    """Why, in a sentence."""
     events_passed: int
     events_assessed: int
     band_coverage: dict[Use, float] = {}

@@ -1,24 +1,24 @@
 """Scores for each gauge and event, and the verdict on them."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from stormfit.arrays import Floats, Ints, moment
-from stormfit.scoring.criteria import all_of, enough_of, run_checks
-from stormfit.scoring.readings import at_times, event_slice
-from stormfit.scoring.result import GaugeResult, Hydrograph, ScorecardRow
-from stormfit.series.metrics import Scores, mean_scores, metric_rows, score, volume
-from stormfit.series.units import convert
+from stormfit.arrays import Floats
+from stormfit.scoring.acceptance import all_of, judge
+from stormfit.scoring.criteria import run_checks
+from stormfit.scoring.readings import as_read
+from stormfit.scoring.result import GaugeResult, ScorecardRow
+from stormfit.series.hydrograph import hydrograph, volume_unit
+from stormfit.series.metrics import Scores, mean_scores, metric_rows, score
 from stormfit.study.events import LEAST_COVERAGE, coverage
-from stormfit.study.sites import Site, within
-from stormfit.study.spec import Event, Use
+from stormfit.study.sites import Site, span, within
+from stormfit.study.spec import USES, Event, Use
 from stormfit.study.study import Study
 from stormfit.swmm.engine.run import Output
 from stormfit.work import MetricRow
-
-USES: tuple[Use, ...] = ("calibration", "validation")
 
 
 @dataclass(frozen=True)
@@ -28,19 +28,6 @@ class Scorecard:
     scores: dict[Use, Scores] = field(default_factory=dict)
     rows: list[ScorecardRow] = field(default_factory=list)
     metrics: list[MetricRow] = field(default_factory=list)
-
-
-def volume_unit(site: Site) -> str | None:
-    return None if not site.is_flow else "ft3" if site.unit in ("cfs", "gpm", "MGD") else "m3"
-
-
-def hydrograph(site: Site, times: Ints, values: Floats) -> Hydrograph:
-    if np.isnan(values).all():
-        return Hydrograph(peak=None, volume=None, peak_time=None)
-    top, total = int(np.nanargmax(values)), None
-    if unit := volume_unit(site):
-        total = convert(volume(times.astype("datetime64[s]"), values), site.unit, "cfs" if unit == "ft3" else "m3/s")
-    return Hydrograph(peak=values[top], volume=total, peak_time=moment(times[top]))
 
 
 def pooled_scores(site: Site, simulated: Floats, events: Sequence[Event]) -> Scores:
@@ -53,15 +40,17 @@ def pooled_scores(site: Site, simulated: Floats, events: Sequence[Event]) -> Sco
 
 
 def score_run(study: Study, output: Output, stage: str, uses: Sequence[Use] = USES) -> Scorecard:
-    card = Scorecard()
-    simulated = [at_times(output, column, site.times) for column, site in enumerate(study.sites)]
+    """Each gauge in each event, each gauge over all events of a use, and the mean over the gauges."""
+    card, simulated = Scorecard(), as_read(study, output)
     for use in uses:
         events, by_gauge = study.used_for(use), []
-        for site, values in zip(study.sites, simulated, strict=True) if events else ():
+        for column, (site, values) in enumerate(zip(study.sites, simulated, strict=True)) if events else ():
             by_gauge.append(scores := pooled_scores(site, values, events))
-            card.metrics.extend(metric_rows(scores, gauge=site.id, event=None, use=use, stage=stage, unit=site.unit))
+            if study.has_readings:
+                rows = metric_rows(scores, gauge=site.id, event=None, use=use, stage=stage, unit=site.unit)
+                card.metrics.extend(rows)
             for event in events:
-                row, scores = _row(study, site, event, values, stage)
+                row, scores = _row(study, column, event, values, output, stage)
                 card.rows.append(row)
                 if scores.count:
                     rows = metric_rows(scores, gauge=site.id, event=event.id, use=use, stage=stage, unit=site.unit)
@@ -74,12 +63,15 @@ def score_run(study: Study, output: Output, stage: str, uses: Sequence[Use] = US
     return card
 
 
-def judge_gauges(study: Study, rows: Sequence[ScorecardRow]) -> list[GaugeResult]:
-    """Enough of a gauge's storms must pass, and enough of its dry days."""
-    results = []
+def judge_gauges(
+    study: Study, rows: Sequence[ScorecardRow], is_fitted: bool = False, new_events: Collection[str] = ()
+) -> list[GaugeResult]:
+    by_gauge, results = defaultdict(list), []
+    for row in rows:
+        by_gauge[row.gauge].append(row)
     for site in study.sites:
-        own = [row for row in rows if row.gauge == site.id and row.outcome != "not_assessable"]
-        by_weather = [[row.outcome for row in own if row.weather == weather] for weather in ("wet", "dry")]
+        outcomes = [row.outcome for row in by_gauge[site.id]]
+        acceptance, reason = judge(by_gauge[site.id], study.spec.criteria, is_fitted, new_events)
         results.append(
             GaugeResult(
                 id=site.id,
@@ -87,23 +79,31 @@ def judge_gauges(study: Study, rows: Sequence[ScorecardRow]) -> list[GaugeResult
                 name=site.probe.name,
                 variable=site.probe.variable,
                 unit=site.unit,
-                volume_unit=volume_unit(site),
-                acceptance=all_of(enough_of(outcomes, study.spec.criteria) for outcomes in by_weather),
-                events_passed=sum(row.outcome == "pass" for row in own),
-                events_assessed=len(own),
+                volume_unit=volume_unit(site.unit),
+                acceptance=acceptance,
+                reason=reason,
+                events_passed=outcomes.count("pass"),
+                events_assessed=len(outcomes) - outcomes.count("not_assessable"),
             )
         )
     return results
 
 
-def _row(study: Study, site: Site, event: Event, values: Floats, stage: str) -> tuple[ScorecardRow, Scores]:
-    inside = event_slice(site.times, event)
+def _row(
+    study: Study, column: int, event: Event, values: Floats, output: Output, stage: str
+) -> tuple[ScorecardRow, Scores]:
+    """`values` are the run's, at the gauge's times."""
+    site = study.sites[column]
+    inside = span(site.times, event)
     times, gaps = site.times[inside], np.isnan(site.observed[inside] + values[inside])
     observed, simulated = np.where(gaps, np.nan, site.observed[inside]), np.where(gaps, np.nan, values[inside])
     scores, covered = score(times.astype("datetime64[s]"), observed, simulated), coverage(site, event)
-    checks = []
+    checks, modelled = [], (times, simulated)
     if scores.count > 2 and covered >= LEAST_COVERAGE:
         checks = run_checks(site, event, study.spec.criteria, times, observed, simulated, scores)
+    else:
+        reported = span(output.times, event)
+        modelled = output.times[reported], output.values[reported, column].astype(float)
     row = ScorecardRow(
         gauge=site.id,
         event=str(event.id),
@@ -111,8 +111,8 @@ def _row(study: Study, site: Site, event: Event, values: Floats, stage: str) -> 
         weather=event.weather,
         stage=stage,
         coverage=covered,
-        observed=hydrograph(site, times, observed),
-        simulated=hydrograph(site, times, simulated),
+        observed=hydrograph(times.astype("datetime64[s]"), observed, site.unit),
+        simulated=hydrograph(modelled[0].astype("datetime64[s]"), modelled[1], site.unit),
         nse=scores.nse,
         checks=checks,
         outcome=all_of(check.outcome for check in checks),

@@ -8,7 +8,7 @@ import numpy as np
 
 from stormfit.arrays import Floats
 from stormfit.errors import InputError
-from stormfit.parameters.designs import check_size, on_levels, space_filling
+from stormfit.parameters.designs import check_size, level_counts, on_levels, space_filling
 from stormfit.parameters.space import Space
 from stormfit.sensitivity.result import Sensitivity
 from stormfit.sensitivity.spec import SweepSpec
@@ -20,21 +20,35 @@ SALIB_NAMES = {
 }
 
 
-def sweep_points(spec: SweepSpec, space: Space) -> Floats:
+def check_design(spec: SweepSpec, space: Space) -> None:
+    """Raises for a design that cannot be made, without making it."""
+    if not len(space) or space.dry_weather.pattern_rows:
+        raise InputError("dwf.pattern is fitted from dry days, and has no range to sweep.", "invalid_parameter")
     if spec.indices and spec.design != "sobol":
         raise InputError("`indices` needs the design `sobol`. A cross and a Morris design give theirs unasked.")
+    if spec.design in ("cross", "grid"):
+        level_counts(spec.design, space, spec.levels)
+    elif spec.design == "morris" or spec.indices:
+        check_size(_base_samples(spec) * (len(space) + 1 + spec.indices))
+    if spec.design == "morris":
+        _morris_levels(spec)
+
+
+def sweep_points(spec: SweepSpec, space: Space) -> Floats:
     if spec.design in ("cross", "grid"):
         return on_levels(spec.design, space, spec.levels)
     if spec.design != "morris" and not spec.indices:
         return space_filling(spec.design, len(space), spec.samples or SAMPLES, np.random.default_rng(spec.seed))
     from SALib.sample import morris, sobol
 
-    samples = spec.samples or (SOBOL_SAMPLES if spec.indices else TRAJECTORIES)
-    check_size(samples * (len(space) + 1 + spec.indices))
     with warnings.catch_warnings(action="ignore"):
         if spec.indices:
-            return np.asarray(sobol.sample(_cube(space), samples, calc_second_order=False, seed=spec.seed))
-        return np.asarray(morris.sample(_cube(space), samples, _morris_levels(spec), seed=spec.seed))
+            return np.asarray(sobol.sample(_cube(space), _base_samples(spec), calc_second_order=False, seed=spec.seed))
+        return np.asarray(morris.sample(_cube(space), _base_samples(spec), _morris_levels(spec), seed=spec.seed))
+
+
+def _base_samples(spec: SweepSpec) -> int:
+    return spec.samples or (SOBOL_SAMPLES if spec.indices else TRAJECTORIES)
 
 
 def analyse(spec: SweepSpec, space: Space, points: Floats, outputs: Mapping[str, Floats]) -> list[Sensitivity]:

@@ -1,18 +1,19 @@
 """Ways to make a search's runs cheaper. Each is only a candidate until it has agreed with the whole model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from stormfit.arrays import seconds
-from stormfit.study.study import RunPeriod, Study
+from stormfit.series.units import HOUR
+from stormfit.study.periods import RunPeriod
+from stormfit.study.study import Study
 from stormfit.swmm.document import fold
 from stormfit.swmm.hydraulics import delays, travel_times
 from stormfit.swmm.model import Model
 from stormfit.swmm.network import LINK_SECTIONS, NODE_SECTIONS, Element, Place, reach
-from stormfit.swmm.options import parse_date, parse_time
+from stormfit.swmm.period import routing_periods
 
 Window = tuple[int, int]
-HOUR = 3600
 # Routing takes most of a run; this share is spent whatever is left out.
 FIXED_SHARE = 0.05
 OWNED_SECTIONS: dict[Element, tuple[str, ...]] = {
@@ -25,6 +26,8 @@ OWNED_SECTIONS: dict[Element, tuple[str, ...]] = {
 
 @dataclass(frozen=True)
 class Shortcut:
+    """What a run may leave out: time, parts of the network, and water quality."""
+
     names: tuple[str, ...]
     share: float
     """Its cost as a share of a whole run's, estimated from the model alone."""
@@ -48,8 +51,8 @@ def merged(windows: Iterable[Window]) -> list[Window]:
 
 
 def calibration_windows(study: Study, lead_in: int) -> list[Window]:
-    """A report step is added at both ends, so that a reading between two reports can be interpolated."""
-    step = study.model.options.report_step
+    """A report step is added at both ends, so that each reading can be interpolated, or averaged."""
+    step = study.model.options.report_step + max(site.averaging_seconds for site in study.sites)
     events = study.used_for("calibration")
     return merged((seconds(event.start) - lead_in - step, seconds(event.end) + step) for event in events)
 
@@ -84,7 +87,7 @@ def candidates(study: Study) -> list[Shortcut]:
 
 def _shortcut(study: Study, lead_in: int | None, unneeded: set[Place]) -> Shortcut:
     model, periods = study.model, calibration_periods(study)
-    own = _own_routing_periods(model) or [(-(2**40), 2**40)]
+    own = merged(routing_periods(model)) or [(-(2**40), 2**40)]
     routed = _common(own, calibration_windows(study, lead_in)) if lead_in else own
     whole, stopped, left = (
         _length(windows, each) for windows, each in ((own, study.periods), (own, periods), (routed, periods))
@@ -114,18 +117,8 @@ def _common(first: list[Window], second: list[Window]) -> list[Window]:
     return merged((max(a, c), min(b, d)) for a, b in first for c, d in second)
 
 
-def _length(windows: list[Window], periods: list[RunPeriod]) -> int:
+def _length(windows: list[Window], periods: Sequence[RunPeriod]) -> int:
     return sum(end - start for period in periods for start, end in _common(windows, [(period.start, period.end)]))
-
-
-def _own_routing_periods(model: Model) -> list[Window]:
-    return merged(
-        (
-            (parse_date(row.token(0)) or 0) + parse_time(row.token(1)),
-            (parse_date(row.token(2)) or 0) + parse_time(row.token(3)),
-        )
-        for row in model.document.rows("EVENTS")
-    )
 
 
 def _unneeded(study: Study) -> set[Place]:

@@ -11,17 +11,21 @@ from stormfit.errors import InputError
 from stormfit.files import Blob
 from stormfit.parameters.space import as_text
 from stormfit.simulation.shortcuts import Shortcut
-from stormfit.study.study import RunPeriod, Study
+from stormfit.study.periods import RunPeriod
+from stormfit.study.study import Study
 from stormfit.swmm.catalogue.limits import Values
 from stormfit.swmm.engine.run import LONGEST_RUN_SECONDS, Output, Run, Runner
 from stormfit.swmm.engine.runfile import RunFile, section_text, settings
 from stormfit.swmm.options import DAY, date_and_time, period_options
+from stormfit.swmm.period import start_edits
 
 # A variant that takes this many times as long as the model itself has stalled. Generous, for a busy machine.
 STALLED_AFTER, LEAST_TIMEOUT_SECONDS = 50, 120
 
 
 class Simulator:
+    """Turns sets of parameter values into run files, and the runs of each set's periods into one output."""
+
     def __init__(self, study: Study, runner: Runner) -> None:
         self.study = study
         self.runner = runner
@@ -44,12 +48,16 @@ class Simulator:
         periods = shortcut.periods if shortcut else self.study.periods
         endings = [self._ending(period, shortcut) for period in periods]
         windows, leave_out = (tuple(shortcut.scored), shortcut.leave_out) if shortcut else ((), frozenset())
-        runs = (
-            Run((*parts, ending), self.run_file.files, self._probes, windows, proof, timeout=self.timeout)
-            for parts in (self.run_file.parts(as_text(values), leave_out) for values in variants)
-            for ending in endings
-        )
-        outputs = self.runner.run(runs)
+        moves = [start_edits(self.study.model, period.start) for period in periods]
+
+        def runs_of(values: Values) -> Iterator[Run]:
+            edits = as_text(values)
+            shared = self.run_file.parts(edits, leave_out)
+            for moved, ending in zip(moves, endings, strict=True):
+                parts = self.run_file.parts(edits | moved, leave_out) if moved else shared
+                yield Run((*parts, ending), self.run_file.files, self._probes, windows, proof, timeout=self.timeout)
+
+        outputs = self.runner.run(run for values in variants for run in runs_of(values))
         while pieces := list(islice(outputs, len(periods))):
             yield self._joined(pieces, periods)
 

@@ -4,4 +4,4 @@ from stormfit.study.spec import StudySpec
 
 
 class SimulationSpec(StudySpec):
-    pass
+    """One run of a model. Of a calibrated model, what is left out comes from its calibration."""

@@ -1,7 +1,6 @@
 """The parts of a result that calibrations, sweeps and simulations share."""
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -9,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from stormfit import __version__
-from stormfit.arrays import Floats
+from stormfit.arrays import Floats, moment
+from stormfit.files import Blob
 from stormfit.schema import Notice
-from stormfit.simulation.result import Provenance
-from stormfit.study.sites import describe_zone
+from stormfit.simulation.continuity import continuity_warnings
+from stormfit.simulation.result import Provenance, StudyResult
 from stormfit.study.study import Study
 from stormfit.swmm.engine.run import Output
-from stormfit.work import Series
-
-CONTINUITY_LIMIT_PERCENT = 5
+from stormfit.wording import count
+from stormfit.work import Series, Trial
 
 
 @cache
@@ -28,30 +27,20 @@ def engine_version() -> str:
 def common_fields(study: Study, output: Output, warnings: Sequence[Notice] = (), **provenance: Any) -> dict[str, Any]:
     """`output` is the run whose mass balance and engine warnings are reported."""
     model = study.model
-    inputs = {upload.name: upload.digest for upload in (model.source, *model.files)}
-    if study.dataset:
-        readings = hashlib.sha256()
-        for site in study.sites:
-            readings.update(site.times.tobytes() + site.observed.tobytes())
-        inputs["observations"] = readings.hexdigest()
-    unbalanced = [
-        Notice(
-            code="continuity", detail=f"The {name} continuity error is {error:.1f}%. Shorten the model's time steps."
-        )
-        for name, error in output.continuity.items()
-        if abs(error) > CONTINUITY_LIMIT_PERCENT
-    ]
     return {
         "model_name": model.source.name,
-        "events": study.event_results,
-        "zones": [describe_zone(model, *zone) for zone in study.zones.items()],
+        "events": study.describe_events(),
+        "zones": study.describe_zones(),
+        "option_changes": study.option_changes,
         "assumptions": study.assumptions,
-        "warnings": [*study.warnings, *warnings, *unbalanced],
+        "warnings": [*study.warnings, *warnings, *continuity_warnings(model, output.continuity)],
         "provenance": Provenance(
             stormfit=__version__,
             engine=engine_version(),
             seed=study.spec.seed,
-            inputs=inputs,
+            inputs=_digests(study),
+            column_units=dict(study.stated_units),
+            clock_start=moment(study.clock_start),
             continuity=output.continuity,
             engine_warnings=list(output.warnings),
             **provenance,
@@ -59,10 +48,36 @@ def common_fields(study: Study, output: Output, warnings: Sequence[Notice] = (),
     }
 
 
+def _digests(study: Study) -> dict[str, str]:
+    """Of readings and rain as they are used, so the same data in another layout has the same digest."""
+    records = [each.record for each in study.monitored]
+    arrays: dict[str, list[np.ndarray]] = {
+        "observations": [part for site in study.sites if study.has_readings for part in (site.times, site.observed)],
+        "monitored rain": [part for each in records for part in (each.times, each.times + each.interval, each.depths)],
+    }
+    digests = {upload.name: upload.digest for upload in (study.model.source, *study.model.files)}
+    for name, parts in arrays.items():
+        if parts:
+            digests[name + "'" * (name in digests)] = Blob(b"".join(part.tobytes() for part in parts)).digest
+    return digests
+
+
+def failed_runs(trials: Sequence[Trial]) -> list[Notice]:
+    errors = [trial.error for trial in trials if trial.error]
+    detail = f"{len(errors)} of {count(len(trials), 'run')} failed. The first: {next(iter(errors), '')}"
+    return [Notice(code="failed_runs", detail=detail)] if errors else []
+
+
+def engine_cautions(result: StudyResult) -> Iterator[Notice]:
+    if warnings := result.provenance.engine_warnings:
+        detail = f"SWMM gave {count(len(warnings), 'warning')}, which the provenance lists. The first: {warnings[0]}"
+        yield Notice(code="engine_warnings", detail=detail)
+
+
 def given_series(study: Study) -> list[Series]:
     """The observations within the run, and the rain."""
     first, last, series = study.periods[0].report_start, study.periods[-1].end, []
-    for site in study.sites if study.dataset else ():
+    for site in study.sites if study.has_readings else ():
         inside = slice(*np.searchsorted(site.times, [first, last + 1]))
         series.append(
             Series(site.id, "observed", site.unit, site.times[inside].astype("datetime64[s]"), site.observed[inside])

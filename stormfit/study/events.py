@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
@@ -11,7 +12,7 @@ from stormfit.errors import InputError
 from stormfit.schema import Period
 from stormfit.series.storms import find_dry_days, find_storms
 from stormfit.study.result import EventResult
-from stormfit.study.sites import Site, within
+from stormfit.study.sites import Site, span, within
 from stormfit.study.spec import Event, Use
 from stormfit.swmm.model import Model
 from stormfit.swmm.rain import MM_PER_INCH, Rainfall
@@ -27,8 +28,7 @@ NO_TIME, APART = timedelta(0), timedelta(hours=1)
 
 def coverage(site: Site, period: Period) -> float:
     """The share of a period that has readings."""
-    first, last = np.searchsorted(site.times, [seconds(period.start), seconds(period.end) + 1])
-    times = site.times[first:last][~np.isnan(site.observed[first:last])]
+    times = site.read_times[span(site.read_times, period)]
     if len(times) < 2:
         return 0.0
     steps = np.diff(times)
@@ -79,7 +79,7 @@ def choose_events(
         # A storm that the next one cuts short is not whole: its recession would be calibrated on.
         whole = [storm for storm in storms if not any(NO_TIME <= each.start - storm.end < APART for each in storms)]
         # Every third by depth, so that both sets span the sizes and the largest storm is calibrated on.
-        held = sorted(whole if len(whole) > 1 else storms, key=lambda storm: -_rain_in(rainfall, storm)[0])[1::3]
+        held = sorted(whole if len(whole) > 1 else storms, key=lambda storm: -rain_in(rainfall, storm)[0])[1::3]
     dry = _spread_of_days(_settled([event for event in covered if event.weather == "dry"], sites))
     events = [event.model_copy(update={"use": "validation"}) if event in held else event for event in storms] + dry
     assumptions.append(
@@ -91,10 +91,21 @@ def choose_events(
     return name_events(events), [event for event in found if event.weather == "wet" and event not in covered]
 
 
+def unobserved_storms(model: Model, rainfall: Sequence[Rainfall], start: int) -> list[Event]:
+    """The storms from `start` on, for which there are no readings. Each lasts until the next, or the end of the run."""
+    end = model.options.end
+    firsts = [(rain, np.searchsorted(rain.times, start)) for rain in rainfall]
+    later = [replace(rain, times=rain.times[at:], depths=rain.depths[at:]) for rain, at in firsts]
+    found = _storms_and_dry_days(model, [], later, start, end) if later else []
+    starts = [seconds(storm.start) for storm in found]
+    ends = [*(each - 1 for each in starts[1:]), end]
+    return [Event(start=moment(first), end=moment(last)) for first, last in zip(starts, ends, strict=False)]
+
+
 def describe_event(
     model: Model, sites: Sequence[Site], rainfall: Sequence[Rainfall], event: Event, left_out_as: str | None = None
 ) -> EventResult:
-    depth, intensity, hours = _rain_in(rainfall, event) if rainfall else (None, None, None)
+    depth, intensity, hours = rain_in(rainfall, event) if rainfall else (None, None, None)
     return EventResult(
         id=left_out_as or str(event.id),
         start=event.start,
@@ -120,7 +131,7 @@ def _wet_times(rain: Rainfall, event: Period) -> Ints:
     return rain.times[(rain.times + rain.interval > seconds(event.start)) & (rain.times < seconds(event.end))]
 
 
-def _rain_in(rainfall: Sequence[Rainfall], event: Period) -> tuple[float, float, float]:
+def rain_in(rainfall: Sequence[Rainfall], event: Period) -> tuple[float, float, float]:
     """The mean depth over the rain gauges, the greatest intensity, and the hours from first to last rain."""
     depths = [rain.depths[within(rain.times, [event])] for rain in rainfall]
     intensity = max(each.max(initial=0) * 3600 / rain.interval for each, rain in zip(depths, rainfall, strict=True))

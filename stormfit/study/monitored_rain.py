@@ -1,29 +1,25 @@
-"""Rain from a dataset in place of a rain gauge's own, and a simulated period that follows the record."""
+"""Rain from a dataset in place of a rain gauge's own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
-from stormfit.arrays import Ints, moment, seconds
+from stormfit.arrays import Ints, moment
 from stormfit.errors import InputError
 from stormfit.series.dataset import Dataset
-from stormfit.series.rain import RainRecord, looks_cumulative, rain_record
-from stormfit.series.units import convert, kind_of
+from stormfit.series.rain import RainRecord, form_of, looks_cumulative, rain_record
+from stormfit.series.units import convert, describe_unit, kind_of
+from stormfit.study.quantities import ELEMENTS
+from stormfit.study.result import OptionChange
 from stormfit.study.review import Review
-from stormfit.study.sites import Site
 from stormfit.study.spec import Rain, StudySpec
-from stormfit.swmm.document import Document, fold
+from stormfit.swmm.document import fold
 from stormfit.swmm.model import Model
-from stormfit.swmm.options import DAY, EARLIEST, LATEST, duration, period_options
-from stormfit.swmm.period import with_options
-from stormfit.swmm.rain import gauge_interval
-from stormfit.swmm.timeseries import evaporates
+from stormfit.swmm.options import duration, period_options
+from stormfit.swmm.period import start_edits, with_options
+from stormfit.swmm.rain import Rainfall, feeding_gauges, gauge_interval, rain_adjustments, read_rainfall
 from stormfit.wording import listed
-
-BREAK_SECONDS = DAY // 2
-LONGEST_STORM_SECONDS = 5 * DAY
 
 
 @dataclass(frozen=True)
@@ -31,6 +27,10 @@ class Monitored:
     rain: Rain
     """As in the spec, with its form, unit and stamp filled in."""
     record: RainRecord
+
+    @property
+    def rainfall(self) -> Rainfall:
+        return Rainfall(self.rain.rain_gauge, self.record.interval, self.record.times, self.record.depths)
 
 
 def read_monitored(
@@ -52,64 +52,68 @@ def read_monitored(
     return found
 
 
-def with_monitored_rain(model: Model, monitored: Mapping[str, Monitored], start: int, end: int) -> Model:
-    """Each gauge's own series stays in the model, unused, so that the design storm is one edit away."""
+def with_monitored_rain(
+    model: Model, monitored: Mapping[str, Monitored], start: int, end: int
+) -> tuple[Model, list[OptionChange]]:
+    """Each gauge's own series stays in the model, unused, so that the design storm is one edit away.
+
+    Monitored rain is the rain that fell, so the model's monthly factors on rain must go. The engine has only one set
+    for all gauges. So any other gauge gets a series with the factors worked in, and rains as before.
+    """
+    rain = {key: each.rainfall for key, each in monitored.items()}
+    factors, changes = rain_adjustments(model), []
+    if not any(row.number(at) != 1 for row in factors[-1:] for at in range(1, 13)):
+        factors = []
+    if factors:
+        rain |= _adjusted_rain(model, monitored.keys(), start, end)
+        old, reason = " ".join(factors[-1].tokens[1:13]), "monitored rain is the rain that fell"
+        reason += "; the other rain gauges have the factors worked into a series" * (len(rain) > len(monitored))
+        changes.append(OptionChange(section="ADJUSTMENTS", name="RAINFALL", old=old, new=None, reason=reason))
     gauges, taken = model.document.named("RAINGAGES"), set(model.series)
     replaced, entries = {}, []
-    for key, each in monitored.items():
-        gauge, name = gauges[key], f"{gauges[key].tokens[0][:200]}_monitored"
+    for key, rainfall in rain.items():
+        gauge = gauges[key]
+        name = f"{gauge.tokens[0][:200]}_{'monitored' if key in monitored else 'adjusted'}"
         while fold(name) in taken:
             name += "_"
         taken.add(fold(name))
-        interval = duration(each.record.interval).removesuffix(":00")
-        replaced[gauge.line] = [[gauge.tokens[0], "VOLUME", interval, gauge.token(3, "1.0"), "TIMESERIES", name]]
-        entries += _series_rows(name, each.record, start, end)
-    document = model.document.edited({}, replaced.keys(), replaced).extended("TIMESERIES", entries)
-    return model.with_document(document)
+        step = duration(rainfall.interval).removesuffix(":00")
+        replaced[gauge.line] = [[gauge.tokens[0], "VOLUME", step, gauge.token(3, "1.0"), "TIMESERIES", name]]
+        entries += _series_rows(name, rainfall, start, end)
+    dropped = [*replaced, *(row.line for row in factors)]
+    return model.with_document(model.document.edited({}, dropped, replaced).extended("TIMESERIES", entries)), changes
+
+
+def _adjusted_rain(model: Model, monitored: Collection[str], start: int, end: int) -> dict[str, Rainfall]:
+    """Of the gauges that are in use and keep their own rain."""
+    moved = model.with_document(with_options(model.document, period_options(start, start, end)))
+    network, found = model.network, {}
+    everywhere = {(element, key) for element in ELEMENTS for key in network.elements(element)}
+    for gauge in feeding_gauges(moved, everywhere):
+        if gauge.key in monitored:
+            continue
+        if (rain := read_rainfall(moved, gauge)) is None:
+            raise InputError(
+                f"[ADJUSTMENTS] RAINFALL would change the monitored rain, but rain gauge {gauge.tokens[0]} needs it. "
+                "Give that gauge a column in `rain` too, or remove the line.",
+                "rain_adjusted",
+            )
+        found[gauge.key] = rain
+    return found
 
 
 def with_period(model: Model, start: int, end: int, assumptions: list[str]) -> Model:
-    document: Document = model.document
-    if routed := document.rows("EVENTS"):
+    """What counted from the model's start stays where it was, unless the record is of another time altogether."""
+    edits = start_edits(model, start) if shares_time(model, start, end) else {}
+    if routed := model.document.rows("EVENTS"):
         assumptions.append("The model's [EVENTS] belong to its own period, and were removed.")
-        document = document.edited({}, [row.line for row in routed])
+    document = model.document.edited(edits, [row.line for row in routed])
     assumptions.append(f"The simulated period follows the record: {moment(start)} to {moment(end)}.")
     return model.with_document(with_options(document, period_options(start, start, end)))
 
 
-def record_period(
-    model: Model, spec: StudySpec, sites: Sequence[Site], records: Sequence[RainRecord]
-) -> tuple[int, int]:
-    """From a warm-up before the first reading to the last reading, or to the end of the last event."""
-    times = [int(time) for site in sites for time in site.read_times[[0, -1] if len(site.read_times) else []]]
-    if not times:
-        edges = [edge for record in records for edge in (*record.times[:1], *(record.times[-1:] + DAY))]
-        times = [int(edge) for edge in edges] or [model.options.report_start, model.options.end]
-    first, last, step = min(times), max(times), model.options.report_step
-    spans = [(seconds(event.start), seconds(event.end)) for event in spec.events or []]
-    if inside := [(start, end) for start, end in spans if start < last and end > first]:
-        last = min(last, max(end for _, end in inside))
-    # Reports fall on the clock's own beat, as readings do, and the first comes one step after the start.
-    start = first - max(step, round(spec.warm_up_hours * 3600))
-    start -= start % DAY % step
-    if start < EARLIEST or last > LATEST:
-        raise InputError(f"The record's dates ({moment(first)} to {moment(last)}) are out of range.", "no_overlap")
-    return start, last + (start - last) % step
-
-
-def default_period(
-    model: Model, sites: Sequence[Site], records: Sequence[RainRecord]
-) -> Literal["continuous", "per_event"]:
-    """Storms run on their own where the record is in separate pieces, and the model could not dry between them."""
-    times = np.unique(np.concatenate([site.read_times for site in sites]))
-    steps = np.diff(times)
-    if len(steps) < 2:
-        return "continuous"
-    breaks = np.flatnonzero(steps > max(BREAK_SECONDS, 3 * np.median(steps)))
-    lengths = times[np.append(breaks, -1)] - times[np.append(0, breaks + 1)]
-    in_pieces = len(breaks) and (lengths.max() <= LONGEST_STORM_SECONDS or lengths.sum() < np.ptp(times) / 2)
-    rain_is_whole = all(np.all(np.diff(record.gaps[1:-1]) < BREAK_SECONDS) for record in records)
-    return "per_event" if in_pieces and not (rain_is_whole and evaporates(model)) else "continuous"
+def shares_time(model: Model, start: int, end: int) -> bool:
+    return start < model.options.end and end > model.options.start
 
 
 def _read(
@@ -117,12 +121,14 @@ def _read(
 ) -> Monitored:
     column = dataset.column(rain.column).on_model_clock(spec.utc_offset, moment(model.options.start))
     name, unit = f"Rain column {rain.column!r}", rain.unit or column.unit
-    form = rain.form or ("intensity" if unit and kind_of(unit) == "intensity" else "depth")
+    form = rain.form or form_of(column.values, unit)
     own_unit = model.options.rain_unit + "/h" * (form == "intensity")
+    if rain.unit and kind_of(rain.unit) == "unknown":
+        raise InputError(f"{name}: {describe_unit(rain.unit)}. Give one such as {own_unit}.", "unknown_unit")
     if not unit:
         assumptions.append(f"{name} has no unit, and is taken to be in the model's: {own_unit}.")
     elif kind_of(unit) != kind_of(own_unit):
-        detail = f"{name} has the form {form}, but {unit} is a unit of {kind_of(unit)}."
+        detail = f"{name} has the form {form}, but {describe_unit(unit)}."
         review.report("wrong_unit_kind", f"{detail} Correct its `form`, `unit` or `column`.", stops=True)
         unit = None
     # A counter's reading holds the rain that fell before it.
@@ -149,7 +155,7 @@ def _read(
     return Monitored(rain.model_copy(update={"form": form, "unit": unit or own_unit, "stamp": stamp}), record)
 
 
-def _series_rows(name: str, record: RainRecord, start: int, end: int) -> list[list[str]]:
+def _series_rows(name: str, record: Rainfall, start: int, end: int) -> list[list[str]]:
     """A zero ends each shower, and shows the engine the interval."""
     used = (record.times + record.interval > start) & (record.times < end)
     wet: Ints = record.times[used] if used.any() else np.array([start - start % 60])
@@ -158,6 +164,6 @@ def _series_rows(name: str, record: RainRecord, start: int, end: int) -> list[li
     depths[np.searchsorted(times, record.times[used])] = record.depths[used]
     stamps = np.datetime_as_string(times.astype("datetime64[s]")).tolist()
     return [
-        [name, f"{stamp[5:7]}/{stamp[8:10]}/{stamp[:4]}", stamp[11:16], f"{depth:.6g}"]
+        [name, f"{stamp[5:7]}/{stamp[8:10]}/{stamp[:4]}", stamp[11:16], f"{depth:.10g}"]
         for stamp, depth in zip(stamps, depths.tolist(), strict=True)
     ]

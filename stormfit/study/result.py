@@ -29,3 +29,18 @@ class Zone(Result):
     gauge: str
     subcatchments: list[str]
     links: list[str]
+
+
+class OptionChange(Result):
+    """A setting of the uploaded model that had to change, so that like is compared with like."""
+
+    section: str
+    name: str
+    old: str
+    new: str | None
+    """Null where the line was removed."""
+    reason: str
+
+    def __str__(self) -> str:
+        change = f"is {self.new} in place of {self.old}" if self.new else "was removed"
+        return f"In the model as run and delivered, [{self.section}] {self.name} {change}: {self.reason}."

@@ -12,7 +12,7 @@ CODES = (
     "modified_horton_volume", "clamped_value", "interface_file", "switched_off",
     "bad_rain", "rain_interval", "rain_outside_run", "no_rain", "rain_gaps", "rain_looks_cumulative", "rain_unused",
     "no_overlap", "event_outside_run", "event_not_routed", "long_run", "series_outside_run", "tied_to_start",
-    "no_evaporation",
+    "no_evaporation", "readings_outside_run", "rain_before_run",
     "wrong_unit_kind", "surcharged_link_depth", "unit_mixup", "datum_mixup", "more_runoff_than_rain", "reversed_flow",
     "clock_shift", "flat_line",
 )  # fmt: skip
@@ -21,6 +21,8 @@ MOST_IN_AN_ERROR = 5
 
 
 class Review:
+    """Collects what the checks find. `accept` holds the codes that may not stop the job."""
+
     def __init__(self, accept: Sequence[str]) -> None:
         self.accept = accept
         self.warnings: list[Notice] = []

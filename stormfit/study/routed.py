@@ -8,7 +8,6 @@ import numpy as np
 from stormfit.arrays import moment
 from stormfit.schema import Period
 from stormfit.study.events import name_events
-from stormfit.study.review import Review
 from stormfit.study.sites import Site, within
 from stormfit.study.spec import Event
 from stormfit.swmm.model import Model
@@ -34,24 +33,13 @@ def readings_in(periods: Sequence[Period], sites: list[Site]) -> list[Site]:
 
 def events_in(periods: Sequence[Period], events: list[Event]) -> list[Event]:
     """Events that were found, cut to the periods."""
-    return name_events(_parts(periods, events)) or events
+    return name_events(parts_in(periods, events)) or events
 
 
-def _parts(periods: Sequence[Period], events: Sequence[Event]) -> list[Event]:
+def parts_in(periods: Sequence[Period], events: Sequence[Event]) -> list[Event]:
     return [
         event.model_copy(update={"start": start, "end": end, "id": None})
         for event in events
         for period in periods
         if (start := max(event.start, period.start)) < (end := min(event.end, period.end))
     ]
-
-
-def check_routed(periods: Sequence[Period], events: Sequence[Event], review: Review) -> None:
-    for event in events if periods else ():
-        inside = sum((part.end - part.start).total_seconds() for part in _parts(periods, [event]))
-        if (share := inside / (event.end - event.start).total_seconds()) < 0.99:
-            detail = (
-                f"Event {event.id} ({event.start} to {event.end}) is only {share:.0%} inside the model's [EVENTS], "
-                "and between those SWMM freezes the flows. Extend [EVENTS] or shorten the event."
-            )
-            review.report("event_not_routed", detail, stops=share < 0.5)

@@ -6,14 +6,11 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from stormfit.schema import JobSpec, Name, Period, Spec
+from stormfit.study.quantities import ELEMENTS, Variable, variables_at
 
-Use = Literal["calibration", "validation"]
-Variable = Literal["flow", "depth", "velocity", "head", "inflow", "runoff"]
-ELEMENT_VARIABLES = {
-    "link": ("flow", "depth", "velocity"),
-    "node": ("depth", "head", "inflow"),
-    "subcatchment": ("runoff",),
-}
+Use = Literal["calibration", "validation", "fitted"]
+USES: tuple[Use, ...] = ("calibration", "fitted", "validation")
+WARM_UP_HOURS = 6
 
 
 class Gauge(Spec):
@@ -30,9 +27,13 @@ class Gauge(Spec):
     subcatchment: Name | None = None
     """For `runoff`."""
     variable: Variable | None = None
-    """Defaults to what the column's unit suggests, else to flow."""
+    """Defaults to what the unit suggests. Readings with no unit are a link's flow; at a node they need this."""
     unit: Name | None = None
     """Defaults to the file's unit, else to the model's."""
+    form: Literal["instant", "mean"] = "instant"
+    """`mean` where each reading is the mean over its interval. It is then compared with the model's mean."""
+    stamp: Literal["start", "end"] | None = None
+    """Which end of its interval a time marks. Required for `mean`."""
     weight: float = Field(1, ge=0, le=1e6)
     """The gauge's share in the objective. At 0 it is scored but does not steer the search."""
     offset: float = Field(0, ge=-1e6, le=1e6)
@@ -45,12 +46,14 @@ class Gauge(Spec):
     """Periods in which this gauge's readings are left out."""
 
     @model_validator(mode="after")
-    def _one_element(self) -> Self:
-        named = [kind for kind in ELEMENT_VARIABLES if getattr(self, kind)]
+    def _consistent(self) -> Self:
+        named = [kind for kind in ELEMENTS if getattr(self, kind)]
         if len(named) > 1:
             raise ValueError("name only one of link, node and subcatchment")
-        if named and self.variable and self.variable not in ELEMENT_VARIABLES[named[0]]:
-            raise ValueError(f"a {named[0]} has no {self.variable}; use {' or '.join(ELEMENT_VARIABLES[named[0]])}")
+        if named and self.variable and self.variable not in variables_at(named[0]):
+            raise ValueError(f"a {named[0]} has no {self.variable}; use {' or '.join(variables_at(named[0]))}")
+        if (self.form == "mean") != bool(self.stamp):
+            raise ValueError("the form mean needs a stamp, start or end, and only that form takes one")
         return self
 
 
@@ -62,7 +65,7 @@ class Rain(Spec):
     column: Name
     """The dataset's column."""
     form: Literal["depth", "intensity", "cumulative"] | None = None
-    """Defaults to what the unit says, else to depth in each interval."""
+    """Defaults to what the unit says, to `cumulative` for a counter of tips, else to depth in each interval."""
     unit: Name | None = None
     """Defaults to the file's unit, else to the model's."""
     stamp: Literal["start", "end"] | None = None
@@ -73,7 +76,7 @@ class Event(Period):
     id: Name | None = None
     """Defaults to `storm-1`, `dry-1` and so on."""
     use: Use = "calibration"
-    """Validation events are scored, but the search never sees them."""
+    """Validation events are scored, but the search never sees them. `fitted` is for simulations."""
     weather: Literal["wet", "dry"] = "wet"
     """Dry-weather flow is fitted to the dry events first."""
 
@@ -115,8 +118,14 @@ class Criteria(Spec):
     """For gauges marked `critical`."""
     dry_percent: float = Field(10, gt=0)
     """The tolerance on a dry day's peak and volume."""
+    dry_timing_hours: float = Field(1, gt=0)
+    """How early or late a dry day's peak and trough may be."""
     share_of_events: float = Field(2 / 3, gt=0, le=1)
     """A gauge passes if this share of its storms, and of its dry days, pass."""
+    share_of_validation: float = Field(0.5, ge=0, le=1)
+    """This share of its validation events must pass too."""
+    require_validation: bool = True
+    """Without a validation event, a fitted gauge is `not_assessable`. False lets the fitted events alone pass it."""
 
 
 class StudySpec(JobSpec):
@@ -132,8 +141,8 @@ class StudySpec(JobSpec):
     """Periods left out at every gauge."""
     period: Literal["continuous", "per_event"] | None = None
     """One run over everything, or a fresh start for each event."""
-    warm_up_hours: float = Field(6, ge=0, le=24 * 366)
-    """How long before its event a `per_event` run starts."""
+    warm_up_hours: float = Field(WARM_UP_HOURS, ge=0, le=24 * 366)
+    """How long before its event a `per_event` run starts, and with `rain` a run before the first reading."""
     utc_offset: float | None = Field(None, ge=-14, le=14)
     """Hours by which the model's clock is ahead of UTC. Needed where the observations' times carry an offset."""
     criteria: Criteria = Criteria()

@@ -8,6 +8,7 @@ from stormfit.swmm.model import Model
 from stormfit.swmm.network import Place
 from stormfit.swmm.options import option_is_on, option_row
 
+GRAVITY = 9.81
 METRES_PER_FOOT = 0.3048
 SQUARE_FEET_PER_ACRE = 43_560
 SHAPES_WITHOUT_HEIGHT = ("IRREGULAR", "STREET", "DUMMY")
@@ -15,6 +16,8 @@ OPEN_SHAPES = ("RECT_OPEN", "TRAPEZOIDAL", "TRIANGULAR", "PARABOLIC", "POWER", *
 # Metres a second. Flat and adverse pipes still flow, under the slope of the water.
 VELOCITY_RANGE = (0.4, 4.0)
 STORAGE_DELAY_SECONDS = 1800
+# From this share on, the engine takes LID units to cover all of their subcatchment.
+FULLY_COVERED = 0.999
 
 
 def crown_depth(model: Model, place: Place, variable: str) -> float | None:
@@ -120,3 +123,16 @@ def _full_flow(model: Model, conduit: Row, shape: Row | None) -> tuple[float, fl
     upper, lower = (node.number(1) if node else 0.0 for node in ends)
     height = 1.0 if not shape or shape.has(1, *SHAPES_WITHOUT_HEIGHT) else max(shape.number(2), 0) * metres
     return height, float((height / 4) ** (2 / 3)) * math.sqrt(abs(upper - lower) / length) / roughness
+
+
+def shortest_wave_time(model: Model) -> float:
+    """The least time in which a wave crosses a full conduit, L / √(g D): the Courant limit of dynamic wave's step."""
+    shapes, metres = model.document.named("XSECTIONS"), METRES_PER_FOOT if model.options.is_us else 1.0
+    return min(
+        (
+            row.number(3) * metres / math.sqrt(GRAVITY * height)
+            for key, row in model.document.named("CONDUITS").items()
+            if (height := _full_flow(model, row, shapes.get(key))[0]) > 0
+        ),
+        default=math.inf,
+    )

@@ -25,6 +25,8 @@ LID_VALUES = {
     "RD": ("surface_berm_height", "surface_roughness", "surface_slope", "drain_coefficient"),
 }
 ONLY_FOR = {"surface_side_slope": ("VS",), "drain_delay": ("RB",), "soil_suction": ("BC", "RG", "GR")}
+# After a name, a month and nine values comes one initial abstraction for all three responses.
+ONE_LINE_ABSTRACTION = 11
 NEEDS_THICKNESS = ("soil", "pavement", "storage_thickness", "storage_void_ratio", "storage_clogging")
 
 
@@ -38,11 +40,27 @@ def monthly_responses(rows: Sequence[Row]) -> list[dict[str, Row]]:
     """For each month, the row of a unit hydrograph that gives each response."""
     months: list[dict[str, Row]] = [{} for _ in MONTHS]
     for row in rows:
-        if response := kind_of_row(row, "HYDROGRAPHS"):
+        for response in responses_of(row):
             month = keyword(row.token(1), MONTHS)
             for index in [MONTHS.index(month)] if month else range(12):
                 months[index][response.lower()] = row
     return months
+
+
+def responses_of(row: Row) -> tuple[str, ...]:
+    """Those that a row of [HYDROGRAPHS] gives: one by name, or all three on one line, as SSOAP writes them."""
+    if named := kind_of_row(row, "HYDROGRAPHS"):
+        return (named,)
+    return KINDS["HYDROGRAPHS"] if len(row.tokens) >= ONE_LINE_ABSTRACTION else ()
+
+
+def hydrograph_column(row: Row, response: str, column: int) -> int:
+    """Where a value stands that has `column` in a row of one response: R, T and K from 3, then the abstraction."""
+    if kind_of_row(row, "HYDROGRAPHS"):
+        return column
+    if column >= 6:
+        return ONE_LINE_ABSTRACTION + column - 6
+    return column - 1 + 3 * KINDS["HYDROGRAPHS"].index(response.upper())
 
 
 def kind_of_row(row: Row, section: str) -> str | None:

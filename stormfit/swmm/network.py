@@ -5,10 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Literal
 
-from stormfit.swmm.document import Document, Row, fold
+from stormfit.swmm.document import Document, Row, fold, keyword
+from stormfit.swmm.options import Options
 
 NODE_SECTIONS = ("JUNCTIONS", "OUTFALLS", "STORAGE", "DIVIDERS")
 LINK_SECTIONS = ("CONDUITS", "PUMPS", "ORIFICES", "WEIRS", "OUTLETS")
+# A tank is off line if it drains less than this share of the area at the node below it.
+OFF_LINE_SHARE = 0.1
 
 Element = Literal["subcatchment", "node", "link"]
 Place = tuple[Element, str]
@@ -28,7 +31,17 @@ def reach(graph: Mapping[Place, Sequence[Place]], starts: Iterable[Place]) -> di
     return nearest
 
 
+def _reversed(graph: Mapping[Place, Sequence[Place]]) -> dict[Place, list[Place]]:
+    turned: dict[Place, list[Place]] = defaultdict(list)
+    for source, targets in graph.items():
+        for target in targets:
+            turned[target].append(source)
+    return dict(turned)
+
+
 class Network:
+    """A model's subcatchments, nodes and links, as a graph of where water can go."""
+
     def __init__(self, document: Document) -> None:
         self.document = document
         self.subcatchments = document.named("SUBCATCHMENTS")
@@ -89,15 +102,53 @@ class Network:
             # The engine refuses a row about an unknown element, but a model may not have met the engine yet.
             if target_place and self._has(source) and self._has(target_place) and target_place not in graph[source]:
                 graph[source].append(target_place)
+        for key in self._filled_from_below(graph):
+            upper, lower = self.ends[key]
+            graph[lower].append(("link", key))
+            graph["link", key].append(upper)
         return dict(graph)
+
+    def _filled_from_below(self, graph: Mapping[Place, Sequence[Place]]) -> list[str]:
+        """Links whose water comes mainly by backflow: those of a branch with no inflow, and an off-line tank's."""
+        if Options.of(self.document).routing != "DYNWAVE":
+            return []
+        document, supply = self.document, self._supplies()
+        fed, storage = reach(graph, supply), document.named("STORAGE")
+        upstream = _reversed(graph)
+
+        def area_above(place: Place) -> float:
+            return sum(supply.get(each, 0) for each in reach(upstream, [place]))
+
+        def is_off_line_tank(upper: Place, lower: Place) -> bool:
+            if upper[1] not in storage or lower[1] not in document.named("JUNCTIONS", "STORAGE"):
+                return False
+            junction = self.nodes[lower[1]]
+            is_low = storage[upper[1]].number(1) < junction.number(1) + junction.number(2, 0)
+            return is_low and area_above(upper) < OFF_LINE_SHARE * area_above(lower)
+
+        return [
+            key
+            for key, (upper, lower) in self.ends.items()
+            if self._has(upper)
+            and self._has(lower)
+            and (upper not in fed or is_off_line_tank(upper, lower))
+            and not self._is_one_way(key)
+        ]
+
+    def _supplies(self) -> dict[Place, float]:
+        """Where water enters, with the area that sheds it."""
+        supply: dict[Place, float] = {("node", key): 0.0 for key in self.document.named("DWF", "INFLOWS")}
+        supply |= {("node", key): row.number(2) for key, row in self.document.named("RDII").items()}
+        return supply | {("subcatchment", key): row.number(3) for key, row in self.subcatchments.items()}
+
+    def _is_one_way(self, link: str) -> bool:
+        rows = (self.document.named(section).get(link) for section in ("LOSSES", "ORIFICES", "WEIRS", "OUTLETS"))
+        has_flap_gate = any(keyword(token, ["YES"]) for row in rows if row for token in row.tokens[3:8])
+        return has_flap_gate or link in self.document.named("PUMPS")
 
     @cached_property
     def upstream(self) -> dict[Place, list[Place]]:
-        graph: dict[Place, list[Place]] = defaultdict(list)
-        for source, targets in self.downstream.items():
-            for target in targets:
-                graph[target].append(source)
-        return dict(graph)
+        return _reversed(self.downstream)
 
     @cached_property
     def outfalls_onto_land(self) -> dict[str, str]:

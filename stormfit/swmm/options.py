@@ -75,6 +75,7 @@ class Options:
     report_step: int
     wet_step: int
     dry_step: int
+    rule_step: int
     routing_step: float
     flow_unit: str
     routing: str
@@ -132,6 +133,7 @@ class Options:
             report_step=step("REPORT_STEP", 900),
             wet_step=step("WET_STEP", 300),
             dry_step=step("DRY_STEP", 3600),
+            rule_step=time("RULE_STEP", 0),
             routing_step=routing.number(1) if routing and ":" not in routing.tokens[1] else time("ROUTING_STEP", 20),
             flow_unit=FLOW_UNITS[word("FLOW_UNITS", tuple(FLOW_UNITS), "CFS")],
             routing="NONE" if unrouted else ROUTING[word("FLOW_ROUTING", tuple(ROUTING), "DYNWAVE")],

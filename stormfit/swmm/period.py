@@ -1,9 +1,10 @@
 """Moving a model's simulated period, without moving its inputs along."""
 
+import math
 from collections.abc import Mapping
 
 from stormfit.errors import InputError
-from stormfit.swmm.document import Document, Row
+from stormfit.swmm.document import Cell, Document, Row
 from stormfit.swmm.model import Model
 from stormfit.swmm.options import DAY, date_and_time, duration, option_row, parse_date, parse_time
 from stormfit.swmm.timeseries import series_text, series_uses
@@ -36,6 +37,34 @@ def with_fixed_dates(model: Model) -> tuple[Model, list[str]]:
     return model.with_document(model.document.edited(edits, drop, insert)), names
 
 
+def start_edits(model: Model, start: int) -> dict[Cell, str]:
+    """For a run that starts at another time: edits that keep timed rules and climate records where they were."""
+    moved = start - model.options.start
+    edits = {(row.line, 4): _later(row.tokens[4], -moved, decimal=True) for row in timed_conditions(model)}
+    for row in climate_starts(model):
+        if (day := parse_date(row.tokens[2])) is not None:
+            edits[row.line, 2] = date_and_time(day + (start // DAY - model.options.start // DAY) * DAY)[0]
+    return edits if moved else {}
+
+
+def start_beat(model: Model) -> int:
+    """The seconds by multiples of which the start can move and change nothing that repeats from it.
+
+    The engine reads a tidal curve by the time since the start, not by the clock. Its RDII depends on the rounding
+    of the start's time of day, by some per cent. Reports and control rules fall at whole steps from the start.
+    """
+    document, beat = model.document, model.options.report_step
+    if document.rows("RDII") or any(row.has(2, "TIDAL") for row in document.rows("OUTFALLS")):
+        return math.lcm(beat, DAY)
+    with_rules = math.lcm(beat, model.options.rule_step or 1) if document.rows("CONTROLS") else beat
+    return with_rules if with_rules <= DAY else beat
+
+
+def timed_conditions(model: Model) -> list[Row]:
+    """Conditions of control rules that compare the time since the start with a number."""
+    return [row for row in model.document.rows("CONTROLS") if row.has(1, "SIM") and row.has(2, "TIME") and row.token(4)]
+
+
 def climate_starts(model: Model) -> list[Row]:
     """Rows that say from which day a climate file is read, whenever the run starts."""
     return [row for row in model.document.rows("TEMPERATURE") if row.has(0, "FILE") and row.token(2, "*") != "*"]
@@ -55,11 +84,16 @@ def routing_periods(model: Model) -> list[tuple[int, int]]:
     return sorted((when(row, 0), when(row, 2)) for row in model.document.rows("EVENTS"))
 
 
-def _later(time: str, seconds: int) -> str:
-    """Decimal hours stay decimal: rounded to seconds, entries could come closer than a rain gauge's interval."""
+def _later(time: str, seconds: int, decimal: bool = False) -> str:
+    """Decimal hours stay decimal: rounded to seconds, entries could come closer than a rain gauge's interval.
+
+    Only decimal hours can be negative.
+    """
     try:
         if not seconds:
             return time
-        return duration(parse_time(time) + seconds) if ":" in time else f"{float(time) + seconds / 3600:.12g}"
+        if ":" not in time:
+            return f"{float(time) + seconds / 3600:.12g}"
+        return f"{(parse_time(time) + seconds) / 3600:.12g}" if decimal else duration(parse_time(time) + seconds)
     except ValueError:
         return time

@@ -68,12 +68,16 @@ def read_rainfall(model: Model, gauge: Row) -> Rainfall | None:
     if record is None:
         return None
     interval, depths = gauge_interval(gauge), depths_of(gauge, record)
-    for row in model.document.rows("ADJUSTMENTS"):
-        if row.has(0, "RAIN") and len(row.tokens) > 12:
-            depths = depths * np.array([row.number(at) for at in range(1, 13)])[month_of(record.times)]
+    if rows := rain_adjustments(model):
+        depths = depths * np.array([rows[-1].number(at) for at in range(1, 13)])[month_of(record.times)]
     wet = np.flatnonzero((depths > 0) & in_run(model, record.times, interval))
     wet = wet[np.argsort(record.times[wet], kind="stable")]
     return Rainfall(gauge.tokens[0], interval, record.times[wet], depths[wet])
+
+
+def rain_adjustments(model: Model) -> list[Row]:
+    """Rows of monthly factors on the rain of every gauge. The last is in force."""
+    return [row for row in model.document.rows("ADJUSTMENTS") if row.has(0, "RAIN") and len(row.tokens) > 12]
 
 
 def in_run(model: Model, times: Ints, interval: int) -> Mask:

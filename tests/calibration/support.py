@@ -4,13 +4,13 @@ import threading
 from dataclasses import replace
 
 from stormfit.calibration.calibrate import calibrate
-from stormfit.calibration.problem import Problem
+from stormfit.calibration.search import Search
 from stormfit.calibration.spec import CalibrationSpec
-from stormfit.planning.plan import plan
-from stormfit.scoring.readings import Readings
+from stormfit.planning.plan import Plan
 from stormfit.simulation.simulator import Simulator
 from stormfit.swmm.engine.runner import LocalRunner
 from stormfit.swmm.model import read_model
+from tests.planning.support import planned
 from tests.twins.networks import MadeUpNetwork
 from tests.twins.twin import make_twin
 
@@ -39,11 +39,11 @@ def run(twin, host, **fields):
     return calibrate(twin.model, twin.dataset, CalibrationSpec(**twin.spec | fields), host)
 
 
-def problem_of(twin, host, **fields):
-    study, space = plan(twin.model, twin.dataset, CalibrationSpec(**twin.spec | fields))
+def search_of(twin, host, **fields):
+    study, space = planned(twin.model, twin.dataset, CalibrationSpec(**twin.spec | fields))
     simulator = Simulator(study, host.runner)
     baseline = simulator.baseline()
-    return Problem(study.spec, simulator, space, Readings(study, baseline.times), baseline, host, 0)
+    return Search(study.spec, Plan(study, space), baseline, simulator, host, 0)
 
 
 class Watched:

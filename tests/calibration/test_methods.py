@@ -6,7 +6,8 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from stormfit.calibration.methods import METHODS
+from stormfit.calibration.methods.registry import METHODS
+from stormfit.errors import InputError
 from stormfit.scoring.objectives import KINDS, ObjectiveName
 from stormfit.series.dataset import Dataset
 from stormfit.swmm.engine.run import Output
@@ -42,11 +43,34 @@ def test_finds_the_truth(twin, host, method):
 
 @every_method
 def test_never_delivers_a_worse_model(twin, host, method):
-    """No value in the given range is as good as the model's own."""
-    outcome = run(twin, host, method=method, parameters=[RUNOFF[0] | {"min": 1.8, "max": 2}], max_runs=12)
+    """No other value in the given range is as good as the model's own."""
+    side = {"min": 1, "max": 2} if twin.truth[RUNOFF[0]["name"]] < 1 else {"min": 0.4, "max": 1}
+    outcome = run(twin, host, method=method, parameters=[RUNOFF[0] | side], max_runs=12)
     assert outcome.files["model.inp"] == twin.model.source.data
     assert outcome.result.objective_after == outcome.result.objective_before
     assert "unchanged" in [warning.code for warning in outcome.result.warnings]
+
+
+@every_method
+@pytest.mark.parametrize("limit", [{}, {"target": -100}, {"max_seconds": 1e-6}])
+def test_a_range_that_leaves_out_the_models_own_value_is_kept_to(twin, host, method, limit):
+    """Though every value in it fits worse."""
+    outcome = run(twin, host, method=method, parameters=[RUNOFF[0] | {"min": 1.5, "max": 1.6}], max_runs=12, **limit)
+    result = outcome.result
+    assert 1.5 <= result.parameters[0].value <= 1.6
+    assert len(result.changes) == 4 and all(1.499 < each.new / each.old < 1.601 for each in result.changes)
+    assert result.objective_after < result.objective_before and result.provenance.proof_run
+
+
+def test_a_range_to_set_holds_every_element(twin, host):
+    width = {"name": "subcatchment.width", "mode": "set", "min": 85, "max": 95}
+    changes = run(twin, host, parameters=[width]).result.changes
+    assert len(changes) == 4 and all(85 <= each.new <= 95 for each in changes)
+
+
+def test_such_a_range_needs_a_second_run(twin, host):
+    with pytest.raises(InputError, match="leaves out the model's own value"):
+        run(twin, host, parameters=[RUNOFF[0] | {"min": 1.5, "max": 1.6}], max_runs=1)
 
 
 @pytest.mark.parametrize(

@@ -67,5 +67,5 @@ def test_says_when_the_observed_storm_lies_outside_the_sweep(host):
 
 
 def test_a_sweep_beyond_the_budget_is_refused(host):
-    with pytest.raises(InputError, match="need 21 runs"):
+    with pytest.raises(InputError, match="sweep of 19 runs and its estimate need 6 more"):
         calibrated(host, method=CROSS, max_runs=15)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.calibration.support import flow_gauges, problem_of, small_twin
+from tests.calibration.support import flow_gauges, search_of, small_twin
 from tests.swmm.support import inp, load
 from tests.twins.networks import MadeUpNetwork
 from tests.twins.twin import make_twin
@@ -39,6 +39,10 @@ CASES = {
         },
         ["rdii.short_r", "rdii.short_t", "rdii.medium_k", "rdii.short_abstraction", "rdii.area"],
     ),
+    "RDII on one line": (
+        SEWER | {"HYDROGRAPHS": "UH RG1\nUH ALL 0.1 0.5 2 0.1 1 2 0.05 2 1 3 1 1", "RDII": "O1 UH 30"},
+        ["rdii.short_r", "rdii.medium_t", "rdii.long_k", "rdii.short_abstraction"],
+    ),
     "dry-weather flow": (
         SEWER
         | {
@@ -53,9 +57,9 @@ CASES = {
 
 def error_share(problem, point):
     """Of the change from the model as it is, the share that the surrogate gets wrong."""
-    (start,) = problem.runs
+    (start,) = problem.runs.known
     (predicted,) = problem.surrogate(start).simulated([point])
-    (full,) = problem.evaluate([point])
+    (full,) = problem.runs.evaluate([point])
     return np.linalg.norm(predicted - full.simulated) / np.linalg.norm(full.simulated - start.simulated)
 
 
@@ -71,9 +75,10 @@ def test_foretells_a_model_without_pipes(host, case, units):
         )
     )
     parameters = [{"name": name, "mode": "scale", "min": 0.5, "max": 2} for name in names]
-    problem = problem_of(make_twin(model, OUTFALL, host, 0, parameters), host)
-    inflow = problem.inflows.at([problem.start])[0].sum(axis=0)
-    assert inflow.max() == pytest.approx(problem.runs[0].simulated.max(), rel=0.03)
+    search = search_of(make_twin(model, OUTFALL, host, 0, parameters), host)
+    problem = search.problem
+    inflow = search.surrogates.prepare().at([problem.start])[0].sum(axis=0)
+    assert inflow.max() == pytest.approx(problem.runs.known[0].simulated.max(), rel=0.03)
     assert error_share(problem, np.resize([0.8, 0.3], len(names))) < 0.1
 
 
@@ -81,16 +86,16 @@ def test_foretells_a_model_without_pipes(host, case, units):
 def test_learns_the_routing_from_one_run(host, variable, most):
     network = MadeUpNetwork(zones=3, pipes=5)
     gauges = [gauge | {"variable": variable} for gauge in flow_gauges(*network.meters)]
-    problem = problem_of(small_twin(host, network, gauges, parameters=None, events=None), host)
+    problem = search_of(small_twin(host, network, gauges, parameters=None, events=None), host).problem
     assert error_share(problem, np.random.default_rng(0).uniform(0.2, 0.4, len(problem.start))) < most
 
 
 def test_derivatives_of_all_zones_come_from_one_cheap_run(host):
-    problem = problem_of(small_twin(host, MadeUpNetwork(zones=7, pipes=2), parameters=None, events=None), host)
-    before = problem.inflows.cheap_runs
-    slopes = problem.surrogate(problem.runs[0]).slopes(problem.start)
-    assert (len(slopes), problem.cheap_runs - before) == (50, 1)
+    search = search_of(small_twin(host, MadeUpNetwork(zones=7, pipes=2), parameters=None, events=None), host)
+    problem, before = search.problem, search.surrogates.prepare().cheap_runs
+    jacobian = problem.surrogate(problem.runs.known[0]).jacobian(problem.start)
+    assert (len(jacobian), search.surrogates.cheap_runs - before) == (50, 1)
     for axis in (0, 7, 28):
-        (perturbed,) = problem.evaluate([problem.start + 0.1 * np.eye(50)[axis]], more_to_come=0)
-        true = (perturbed.simulated - problem.runs[0].simulated) / 0.1
-        assert np.linalg.norm(slopes[axis] - true) < 0.25 * np.linalg.norm(true)
+        (perturbed,) = problem.runs.evaluate([problem.start + 0.1 * np.eye(50)[axis]], more_to_come=0)
+        true = (perturbed.simulated - problem.runs.known[0].simulated) / 0.1
+        assert np.linalg.norm(jacobian[axis] - true) < 0.25 * np.linalg.norm(true)

@@ -7,8 +7,8 @@ import pytest
 
 from stormfit.calibration.spec import CalibrationSpec
 from stormfit.errors import InputError
-from stormfit.planning.plan import propose
 from stormfit.series.dataset import Column, Dataset
+from tests.planning.support import propose
 from tests.swmm.support import STORM, inp, load, stock
 
 GAUGE = {"column": "flow", "link": "C2"}

@@ -7,7 +7,6 @@ from stormfit.calibration.calibrate import calibrate
 from stormfit.calibration.spec import CalibrationSpec
 from stormfit.errors import InputError
 from stormfit.files import Upload
-from stormfit.planning.plan import propose
 from stormfit.series.dataset import Column, Dataset
 from stormfit.series.read import read_dataset
 from stormfit.simulation.spec import SimulationSpec
@@ -23,6 +22,7 @@ from tests.checks.support import (
     surveyed,
     warnings_of,
 )
+from tests.planning.support import propose
 from tests.swmm.support import from_rain_file, inp, load
 
 HOUR = np.timedelta64(3600, "s")

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stormfit.calibration.spec import CalibrationSpec, GrnnMethod
+from stormfit.calibration.methods.options import GrnnMethod
+from stormfit.calibration.spec import CalibrationSpec
 from stormfit.client import ApiError, Client, JobFailed, Unreachable, connection
 from stormfit.errors import InputError
 from stormfit.files import Upload

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from stormfit.calibration.calibrate import calibrate
+from stormfit.calibration.cautions import calibration_cautions
 from stormfit.calibration.spec import CalibrationSpec
-from stormfit.report.cautions import cautions
 from stormfit.report.html import render_report
 from stormfit.schema import Notice
 from stormfit.swmm.model import read_model
@@ -95,10 +95,12 @@ def test_a_pass_that_validation_does_not_bear_out_is_pointed_out(calibration):
 
     def said(use):
         rows = [failed(row) if (row.use, row.stage) == (use, "after") else row for row in calibration.result.scorecard]
-        return " ".join(cautions(calibration.result.model_copy(update={"scorecard": rows})))
+        return " ".join(
+            each.detail for each in calibration_cautions(calibration.result.model_copy(update={"scorecard": rows}))
+        )
 
     assert "only 0 of 1 validation" in said("validation") and "highest" not in said("validation")
-    assert "misses the highest observed peak at outlet (−40% in 24 July)" in said("calibration")
+    assert "misses the highest observed peak at outlet (-40% in 24 July)" in said("calibration")
 
 
 def test_a_job_that_was_cancelled_at_once_still_has_a_report(calibration):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from stormfit.scoring.criteria import enough_of, run_checks
+from stormfit.scoring.criteria import run_checks
 from stormfit.series.metrics import score
 from stormfit.study.sites import Site
 from stormfit.study.spec import Criteria, Event, Gauge, Tolerances
@@ -13,12 +13,14 @@ TIMES = np.arange(49) * 900
 STORM = np.interp(TIMES, [2 * 3600, 4 * 3600, 8 * 3600], [0, 1, 0])
 
 
-def checks(observed, simulated, variable="flow", unit="L/s", crown=None, weather="wet", criteria=None, **gauge):
-    site = Site("g", Gauge(column="g", **gauge), Probe("link", "C", variable), unit, TIMES, observed, crown)
+def checks(
+    observed, simulated, variable="flow", unit="L/s", crown=None, weather="wet", criteria=None, times=TIMES, **gauge
+):
+    site = Site("g", Gauge(column="g", **gauge), Probe("link", "C", variable), unit, times, observed, crown)
     event = Event(start="1970-01-01T00:00", end="1970-01-01T12:00", weather=weather)
-    scores = score(TIMES.astype("datetime64[s]"), observed, simulated)
+    scores = score(times.astype("datetime64[s]"), observed, simulated)
     return {
-        each.name: each for each in run_checks(site, event, criteria or Criteria(), TIMES, observed, simulated, scores)
+        each.name: each for each in run_checks(site, event, criteria or Criteria(), times, observed, simulated, scores)
     }
 
 
@@ -75,16 +77,35 @@ def test_peak_depth(peak, error, unit, crown, passes):
     assert ("depth" not in failed(peak * STORM, (peak + error) * STORM, "depth", unit, crown)) == passes
 
 
-def test_a_dry_day_is_judged_on_peak_and_volume_alone():
-    assert set(checks(1 + STORM, 1.12 * (1 + STORM), weather="dry")) == {"peak", "volume"}
-    assert failed(1 + STORM, 1.12 * (1 + STORM), weather="dry") == {"peak", "volume"}
+DAY = np.arange(288) * 300
+SEWAGE = np.interp(DAY / 3600, [0, 4, 8, 14, 19, 24], [0.8, 0.4, 1.5, 1, 1.3, 0.8])
+
+
+def dry_failures(observed, simulated, **options):
+    return failed(observed, simulated, weather="dry", times=DAY, **options)
+
+
+def test_a_dry_day_is_judged_on_its_size_its_shape_and_its_times():
+    assert dry_failures(SEWAGE, SEWAGE) == set()
+    assert dry_failures(SEWAGE, 1.12 * SEWAGE) == {"peak", "volume"}
+    assert dry_failures(SEWAGE, np.roll(SEWAGE, 9)) == set()
+    assert dry_failures(SEWAGE, np.roll(SEWAGE, 144)) == {"shape", "timing", "trough_timing"}
+    assert dry_failures(SEWAGE, np.roll(SEWAGE, -27)) >= {"timing", "trough_timing"}
+    assert "shape" in dry_failures(SEWAGE / 5, np.roll(SEWAGE, 144) / 5, variable="depth", unit="m")
+    assert "shape" in dry_failures(100 + SEWAGE / 5, 100 + np.roll(SEWAGE, 144) / 5, variable="head", unit="m")
+
+
+def test_a_trough_at_midnight_is_near_the_end_of_the_day():
+    observed = np.roll(SEWAGE, -46)
+    assert dry_failures(observed, np.roll(observed, -6)) == set()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_noise_is_no_daily_cycle_and_fails_no_true_one(seed):
+    noise = np.random.default_rng(seed).normal(1, 0.02, len(DAY))
+    assert set(checks(noise, np.ones(len(DAY)), weather="dry", times=DAY)) == {"peak", "volume"}
+    assert dry_failures(SEWAGE * noise, SEWAGE) == set()
 
 
 def test_criteria_are_data():
     assert failed(STORM, 1.04 * STORM, criteria=Criteria(general=Tolerances(peak_percent=(-3, 3)))) == {"peak"}
-
-
-def test_two_storms_in_three_must_pass():
-    assert enough_of(["pass", "fail", "pass", "not_assessable"], Criteria()) == "pass"
-    assert enough_of(["pass", "fail"], Criteria()) == "fail"
-    assert enough_of(["not_assessable"], Criteria()) == "not_assessable"

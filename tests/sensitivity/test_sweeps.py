@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stormfit.errors import InputError, LimitError
-from stormfit.planning.plan import plan
 from stormfit.sensitivity.spec import SweepSpec
 from stormfit.sensitivity.sweep import sweep
 from stormfit.simulation.simulate import simulate
 from stormfit.simulation.spec import SimulationSpec
 from stormfit.swmm.options import date_and_time
 from tests.calibration.support import cancelled_after, flow_gauges
+from tests.planning.support import planned
 from tests.swmm.support import STORM, inp, load
 
 # Bare pavement sheds all of the rain, so the volume is rain × area × imperviousness.
@@ -108,7 +108,7 @@ def test_the_last_step_is_never_lost(host, minute, steps):
 @given(st.lists(st.floats(0, 1), min_size=3, max_size=3))
 def test_a_point_survives_the_trip_through_its_values(point):
     parameters = [*SHARES, {"name": "subcatchment.slope", "mode": "offset", "min": -0.5, "max": 2}]
-    _, space = plan(load(PAVED), None, SweepSpec(gauges=flow_gauges("C2"), parameters=parameters))
+    _, space = planned(load(PAVED), None, SweepSpec(gauges=flow_gauges("C2"), parameters=parameters))
     values = space.values(np.array(point))
     assert space.point(list(values.values())) == pytest.approx(point, abs=1e-5)
     assert all(axis.low <= values[axis.id] <= axis.high for axis in space.axes)

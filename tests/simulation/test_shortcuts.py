@@ -5,7 +5,7 @@ import pytest
 
 from stormfit.files import Upload
 from stormfit.swmm.model import read_model
-from tests.calibration.support import RUNOFF, Watched, flow_gauges, problem_of, run, small_twin
+from tests.calibration.support import RUNOFF, Watched, flow_gauges, run, search_of, small_twin
 from tests.twins.networks import MadeUpNetwork
 from tests.twins.twin import make_twin
 
@@ -29,10 +29,10 @@ def test_a_long_record_is_routed_only_around_its_storms_and_proved_whole(host):
 
 def test_what_feeds_no_gauge_is_left_out(host):
     twin = small_twin(host, MadeUpNetwork(zones=7, pipes=2, routing="KINWAVE"), flow_gauges("P6_0"), events=None)
-    problem, point = problem_of(twin, host), np.array([0.3, 0.8])
-    (short,) = problem.evaluate([point])
-    (whole,) = problem_of(twin, host).evaluate([point], more_to_come=0)
-    assert problem.shortcuts == {"only what feeds or drains the gauges"}
+    runs, point = search_of(twin, host).runs, np.array([0.3, 0.8])
+    (short,) = runs.evaluate([point])
+    (whole,) = search_of(twin, host).runs.evaluate([point], more_to_come=0)
+    assert runs.shortcuts.used == {"only what feeds or drains the gauges"}
     assert short.simulated == pytest.approx(whole.simulated, abs=1e-3)
 
 

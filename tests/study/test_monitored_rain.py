@@ -6,7 +6,6 @@ import pytest
 from stormfit.calibration.calibrate import calibrate
 from stormfit.calibration.spec import CalibrationSpec
 from stormfit.errors import InputError
-from stormfit.planning.plan import plan
 from stormfit.series.dataset import Column, Dataset
 from stormfit.simulation.simulate import simulate
 from stormfit.simulation.spec import SimulationSpec
@@ -24,6 +23,7 @@ from tests.checks.support import (
     surveyed,
     warnings_of,
 )
+from tests.planning.support import planned
 from tests.swmm.support import RAIN_FILE, SECTIONS, from_rain_file, inp, load, stock, unzipped
 
 HOUR = np.timedelta64(3600, "s")
@@ -123,13 +123,13 @@ def test_a_models_own_undated_storms_can_be_run_one_by_one(host):
 
 def test_the_resolved_spec_can_be_posted_again():
     for data in (survey(), separate_storms()):
-        first, _ = plan(load(inp(**DRYING)), data, CalibrationSpec(**FIT, rain=[RAIN]))
-        again, _ = plan(load(inp(**DRYING)), data, CalibrationSpec.model_validate_json(first.spec.model_dump_json()))
+        first, _ = planned(load(inp(**DRYING)), data, CalibrationSpec(**FIT, rain=[RAIN]))
+        again, _ = planned(load(inp(**DRYING)), data, CalibrationSpec.model_validate_json(first.spec.model_dump_json()))
         assert (again.spec, again.periods[0].start) == (first.spec, first.periods[0].start)
 
 
 def test_a_calibrated_model_scores_new_storms(host):
-    once, _ = plan(load(true(inp(**DRYING))), separate_storms(), SimulationSpec(gauges=[GAUGE], rain=[RAIN]))
+    once, _ = planned(load(true(inp(**DRYING))), separate_storms(), SimulationSpec(gauges=[GAUGE], rain=[RAIN]))
     outcome = simulate(load(once.model.document.text), survey(), SimulationSpec(gauges=[GAUGE], rain=[RAIN]), host)
     assert outcome.result.scores["validation"].nse > 0.9999
 
@@ -143,7 +143,7 @@ def test_rain_alone_can_be_simulated(host):
 
 
 def rain_in_model(data, rain=RAIN, text=None, **spec):
-    study, _ = plan(load(text or inp(**DRYING)), data, SimulationSpec(gauges=[GAUGE], rain=[rain], **spec))
+    study, _ = planned(load(text or inp(**DRYING)), data, SimulationSpec(gauges=[GAUGE], rain=[rain], **spec))
     (rainfall,) = study.rainfall
     return rainfall.times.astype("datetime64[s]").tolist(), rainfall.depths
 
@@ -161,12 +161,12 @@ def test_every_form_unit_stamp_and_clock_gives_the_same_rain():
     assert inches * 25.4 == expected[1]
 
 
-def test_the_period_runs_from_a_warm_up_before_the_readings_to_the_last_event():
+def test_the_period_runs_from_a_warm_up_before_the_readings_to_their_end():
     events = [{"start": "2023-09-07T14:00:00", "end": "2023-09-07T20:02:00"}]
     text = inp(EVENTS="06/01/2020 0:00 06/01/2020 5:00", **DRYING)
-    study, _ = plan(load(text), survey(), CalibrationSpec(**FIT, rain=[RAIN], events=events, warm_up_hours=2))
+    study, _ = planned(load(text), survey(), CalibrationSpec(**FIT, rain=[RAIN], events=events, warm_up_hours=2))
     summary = study.model.summary()
-    assert (summary.start, summary.end) == (datetime(2023, 9, 3, 22, 5), datetime(2023, 9, 7, 20, 5))
+    assert (summary.start, summary.end) == (datetime(2023, 9, 3, 22, 5), datetime(2023, 9, 10))
     assert not study.model.document.rows("EVENTS")
     assert SECTIONS["TIMESERIES"] in study.model.document.text
 
@@ -198,7 +198,7 @@ def without_rain(first, last, rows_too=False):
 def test_a_storm_whose_rain_is_missing_is_not_scored_as_dry_weather(host, rows_too):
     data = without_rain(STORM_STARTS[1] + 2 * TEN_MINUTES, STORM_STARTS[1] + 4 * TEN_MINUTES, rows_too)
     result = calibrate(load(inp(**DRYING)), data, CalibrationSpec(**FIT, rain=[RAIN]), host).result
-    assert [each.code for each in result.warnings] == ["rain_gaps"]
+    assert [each.code for each in result.warnings] == ["rain_gaps", "no_validation"]
     assert [each.value for each in result.parameters] == pytest.approx([1.2, 0.5], rel=0.02)
     events = [{"start": str(start), "end": str(start + 4 * HOUR)} for start in STORM_STARTS]
     assert_stops("rain_gaps", "from 2023-09-07 14:45:00 on", inp(**DRYING), data, rain=[RAIN], events=events)

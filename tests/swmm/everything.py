@@ -104,8 +104,8 @@ def everything(method="HORTON", si=False):
         return model
     edits = {}
     for entry in ENTRIES:
-        size = CFS if entry.quantity is FLOW else entry.quantity.si_per_us
-        size /= MELT_FAULT if entry.quantity is MELT else 1
+        size = CFS if entry.units is FLOW else entry.units.si_per_us
+        size /= MELT_FAULT if entry.units is MELT else 1
         for row in entry.rows(model):
-            edits[row.line, entry.column] = f"{(row.number(entry.column) - entry.quantity.us_at_si_zero) * size:.9g}"
+            edits[row.line, entry.column] = f"{(row.number(entry.column) - entry.units.us_at_si_zero) * size:.9g}"
     return load(model.document.edited(edits).text)

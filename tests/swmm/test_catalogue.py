@@ -4,12 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stormfit.parameters.space import as_text
-from stormfit.planning.plan import plan
 from stormfit.sensitivity.spec import SweepSpec
 from stormfit.swmm.catalogue.available import list_parameters
 from stormfit.swmm.catalogue.entries import CATALOGUE, ENTRIES
 from stormfit.swmm.catalogue.ranges import default_mode, default_range
 from stormfit.swmm.engine.verify import verify_model
+from tests.planning.support import planned
 from tests.swmm.everything import CFS, INFILTRATION, PROBES, everything
 from tests.swmm.support import inp, load, ours, run_of
 
@@ -30,7 +30,7 @@ def unchanged(host):
 @pytest.mark.parametrize(("entry", "method"), CASES)
 def test_an_entry_moves_a_series_and_changes_nothing_else(host, unchanged, entry, method, si):
     model = everything(method, si)
-    study, space = plan(model, None, sweep([{"name": entry.name}]))
+    study, space = planned(model, None, sweep([{"name": entry.name}]))
     (axis,) = space.axes
     edits = as_text(space.changes(np.array([0.0 if axis.origin > 0.5 else 1.0])))
     assert edits.keys() == {(row.line, entry.column) for row in entry.rows(model)}
@@ -69,7 +69,7 @@ def test_any_point_in_any_range_gives_a_model_that_the_engine_accepts(host, data
     ranges = [{}, {"mode": "scale", "min": 0, "max": 50}, {"mode": "offset", "min": -200, "max": 200}]
     ranges += [{"mode": "set", "min": -1, "max": 1}, {"mode": "set", "min": 0, "max": 1e6}]
     chosen = [{"name": name, **random.choice(ranges)} for name in names if random.random() < share]
-    _, space = plan(model, None, sweep(chosen or [{"name": names[0]}]))
+    _, space = planned(model, None, sweep(chosen or [{"name": names[0]}]))
     point = np.clip(random.uniform(-0.5, 1.5, len(space)), 0, 1)
     verify_model(load(model.document.edited(as_text(space.changes(point))).text), host.runner.pool)
 
@@ -77,7 +77,7 @@ def test_any_point_in_any_range_gives_a_model_that_the_engine_accepts(host, data
 @UNITS
 def test_the_corners_of_the_default_ranges_run(host, si):
     model = everything(si=si)
-    _, space = plan(model, None, sweep([{"name": entry.name} for entry in ENTRIES if entry.rows(model)]))
+    _, space = planned(model, None, sweep([{"name": entry.name} for entry in ENTRIES if entry.rows(model)]))
     corners = [*np.random.default_rng(0).integers(0, 2, (8, len(space))), np.zeros(len(space)), np.ones(len(space))]
     outputs = host.runner.run(run_of(model, PROBES, as_text(space.changes(corner))) for corner in corners)
     assert all(output.error is None and np.isfinite(output.values).all() for output in outputs)
@@ -85,7 +85,7 @@ def test_the_corners_of_the_default_ranges_run(host, si):
 
 def test_a_value_held_at_another_survives_rounding(host):
     model = load(inp(INFILTRATION="S1 75 12.700000049 4 7\nS2 75 8 4 7"))
-    _, space = plan(model, None, sweep([{"name": "horton.max_rate", "mode": "set", "min": 1, "max": 2}]))
+    _, space = planned(model, None, sweep([{"name": "horton.max_rate", "mode": "set", "min": 1, "max": 2}]))
     verify_model(load(model.document.edited(as_text(space.changes(np.zeros(1)))).text), host.runner.pool)
 
 
@@ -135,5 +135,6 @@ def test_the_list_of_parameters_gives_values_in_the_models_units():
 
 
 def test_a_value_of_zero_is_moved_by_an_offset():
-    (loss,) = (each for each in list_parameters(load(inp(LOSSES="C1 0 0 0"))) if each.name == "conduit.entry_loss")
+    model = load(inp("FLOW_ROUTING DYNWAVE", LOSSES="C1 0 0 0"))
+    (loss,) = (each for each in list_parameters(model) if each.name == "conduit.entry_loss")
     assert (loss.mode, loss.min, loss.max) == ("offset", 0, 1)

@@ -14,7 +14,7 @@ TABLE = re.compile(r"^\| Name \| Section.*?\n(?!\|)", re.MULTILINE | re.DOTALL)
 def table():
     lines = ["| Name | Section, field | Unit, SI | Unit, US | Span | Typical, SI | Limits |", "|---" * 7 + "|"]
     for entry in ENTRIES:
-        units = ["flow unit"] * 2 if entry.quantity is FLOW else [unit or "" for unit in entry.quantity[:2]]
+        units = ["flow unit"] * 2 if entry.units is FLOW else [unit or "" for unit in entry.units[:2]]
         span = ("{:+g} to {:+g}" if entry.mode == "offset" else "×{:g} to ×{:g}").format(*entry.span)
         span += f"; from 0, to {entry.from_zero:g}" * bool(entry.from_zero)
         low, high = entry.limits

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from stormfit.calibration.spec import CalibrationSpec
 from stormfit.errors import InputError
 from stormfit.files import Upload
-from stormfit.planning.plan import propose
 from stormfit.series.dataset import Column, Dataset
 from stormfit.swmm.catalogue.available import list_parameters
 from stormfit.swmm.document import Document, join_tokens, split_lines, split_tokens
@@ -17,6 +16,7 @@ from stormfit.swmm.engine.verify import verify_model
 from stormfit.swmm.model import read_model
 from stormfit.swmm.project import project_zip
 from stormfit.swmm.records import SeriesText
+from tests.planning.support import propose
 from tests.swmm.everything import everything
 from tests.swmm.support import RAIN_FILE, SERIES_FILE, from_rain_file, inp, zipped
 

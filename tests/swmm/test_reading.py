@@ -99,7 +99,7 @@ def test_our_run_file_gives_the_stock_engines_series(host, text):
 
 
 def test_dry_rows_are_left_out_of_the_run_file():
-    (part,) = RunFile(load(ODD["dry rows"])).sections("TIMESERIES")
+    (part,) = RunFile(load(ODD["dry rows"])).sections(["TIMESERIES"], {})
     assert part.data.count(b"Design") <= 5 + 3
 
 

@@ -11,7 +11,6 @@ from scipy.signal import lfilter
 
 from stormfit.arrays import Floats, moment
 from stormfit.parameters.selection import rows_at
-from stormfit.planning.plan import plan
 from stormfit.sensitivity.spec import SweepSpec
 from stormfit.series.dataset import Column, Dataset
 from stormfit.simulation.simulator import Simulator
@@ -19,6 +18,7 @@ from stormfit.simulation.spec import SimulationSpec
 from stormfit.swmm.catalogue.entries import CATALOGUE
 from stormfit.swmm.model import Model
 from stormfit.work import Host
+from tests.planning.support import planned
 
 Json = dict[str, Any]
 BY_ZONE = {
@@ -75,7 +75,7 @@ def make_twin(
     period = {"start": str(moment(model.options.report_start)), "end": str(moment(model.options.end))}
     spec = {"gauges": list(gauges), "events": list(events or [period | {"use": "calibration"}])}
     spec["parameters"] = list(parameters or zone_parameters(model, gauges))
-    study, space = plan(model, None, SweepSpec.model_validate(spec))
+    study, space = planned(model, None, SweepSpec.model_validate(spec))
     point = random.uniform(0.2, 0.8, len(space))
     values = space.changes(point)
     for axis in space.axes:
@@ -108,7 +108,7 @@ def _noisy(values: Floats, random: np.random.Generator, noise: float, persistenc
 
 
 def zone_parameters(model: Model, gauges: Sequence[Json]) -> list[Json]:
-    study, _ = plan(model, None, SimulationSpec.model_validate({"gauges": gauges}))
+    study, _ = planned(model, None, SimulationSpec.model_validate({"gauges": gauges}))
     choices = [(set(places), BY_ZONE) for places in study.zones.values()] + [(study.gauged, THROUGHOUT)]
     return [
         {

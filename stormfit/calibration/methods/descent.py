@@ -20,43 +20,44 @@ class Candidate(NamedTuple):
 
 
 def worthwhile(loss: float) -> float:
-    """The least gain that is worth a full run."""
+    """The least gain that is worth a full run: 0.0004, or less where the fit is already very close."""
     return max(1e-6, min(0.08 * loss, 1e-4), min(0.03 * loss, 4e-4))
 
 
 def descend(
     surrogate: Surrogate, start: Floats, low: Floats, high: Floats, tolerance: float, rounds: int = 12
 ) -> Candidate:
-    """Each round takes new derivatives, and steps for as long as secant updates keep them useful.
+    """Each step solves (J Jᵀ + μ f I) δ = −J r within the bounds (Levenberg, 1944; Marquardt, 1963).
 
-    Damping is relative to the loss, so a value moves only as far as it pays and idle ones stay where they are.
+    Each round takes a new Jacobian J, and steps for as long as Broyden's (1965) updates keep it useful. The damping μ
+    is scaled by the loss f, so a value moves only as far as it pays, and one with no effect stays where it is.
     """
     objective, point, damping = surrogate.objective, start, FIRST_DAMPING
     (simulated,) = surrogate.simulated([point])
     loss = first_loss = objective.loss(point, simulated)
     for _ in range(rounds):
-        slopes, before, origin, failures = surrogate.slopes(point), loss, point, 0
+        sensitivities, before, origin, failures = surrogate.jacobian(point), loss, point, 0
         least = max(tolerance, min(SHARE_OF_GAIN * surrogate.jacobian_cost, 0.02) * (first_loss - loss))
-        while failures < FAILURES and np.isfinite(slopes).all():
-            step, promised = _step(
-                *objective.linearise(point, simulated, slopes), damping * loss, low - point, high - point
+        while failures < FAILURES and np.isfinite(sensitivities).all():
+            step, predicted = _step(
+                *objective.linearise(point, simulated, sensitivities), damping * loss, low - point, high - point
             )
-            if promised < least and damping > LEAST_DAMPING and point is origin and not failures:
+            if predicted < least and damping > LEAST_DAMPING and point is origin and not failures:
                 damping = LEAST_DAMPING
                 continue
-            if promised < least:
+            if predicted < least:
                 break
             (there,) = surrogate.simulated([trial := np.clip(point + step, low, high)])
             gain, is_fresh = loss - objective.loss(trial, there), point is origin
-            if is_fresh or gain > 0.6 * promised:
+            if is_fresh or gain > 0.6 * predicted:
                 damping = max(
-                    LEAST_DAMPING, damping * (0.25 if gain > 0.6 * promised else 1 if gain > 0.25 * promised else 8)
+                    LEAST_DAMPING, damping * (0.25 if gain > 0.6 * predicted else 1 if gain > 0.25 * predicted else 8)
                 )
             if np.isfinite(gain):
-                slopes = slopes + np.outer(step / (step @ step), there - simulated - step @ slopes)
+                sensitivities = sensitivities + np.outer(step / (step @ step), there - simulated - step @ sensitivities)
             if gain > 0:
                 point, simulated, loss = trial, there, loss - gain
-            if not is_fresh and gain < max(0.25 * promised, 0.02 * loss):
+            if not is_fresh and gain < max(0.25 * predicted, 0.02 * loss):
                 break
             failures += gain <= 0
         if before - loss < max(2 * least, SHARE_OF_LOSS * loss) or np.abs(point - origin).max() < REUSE_WITHIN:
@@ -65,7 +66,7 @@ def descend(
 
 
 def _step(residuals: Floats, jacobian: Floats, damping: float, low: Floats, high: Floats) -> tuple[Floats, float]:
-    """The step, and the gain that it promises."""
+    """The step, and its predicted gain."""
     gram, moment = jacobian @ jacobian.T, -jacobian @ residuals
     step = bounded(gram + (damping + 1e-12) * np.eye(len(gram)), moment, low - 1e-12, high + 1e-12)
     return step, float(2 * moment @ step - step @ gram @ step)

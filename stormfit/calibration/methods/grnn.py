@@ -1,21 +1,23 @@
 """Sweep the model, learn the way back from peaks and volumes to parameters, and apply it to the observed storms."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from stormfit.arrays import Floats
-from stormfit.calibration.problem import Problem
-from stormfit.calibration.result import Errors, GrnnResult
-from stormfit.calibration.spec import GrnnMethod
+from stormfit.calibration.methods.options import GrnnMethod
+from stormfit.calibration.methods.problem import Problem, Stop
+from stormfit.calibration.methods.result import EstimateErrors, Found, GrnnResult
 from stormfit.errors import InputError
 from stormfit.numerics import grnn
 from stormfit.parameters.designs import on_levels, space_filling
+from stormfit.parameters.space import Space
 from stormfit.schema import Notice
 from stormfit.series.metrics import score, volume
 from stormfit.study.events import rain_period
-from stormfit.wording import listed
+from stormfit.wording import count, listed
 
 SAMPLES_PER_PARAMETER, LEAST_SAMPLES = 16, 3
 # Besides the sweep: a check of the shortcut, the estimate's run and its proof run.
@@ -33,9 +35,21 @@ class Feature:
         return float(values[self.readings].max()) if self.times is None else volume(self.times, values[self.readings])
 
 
-def search(problem: Problem, options: GrnnMethod) -> None:
-    features, space = storm_features(problem, options), problem.space
-    runs = [run for run in problem.evaluate(_sweep(problem, options), more_to_come=1) if np.isfinite(run.loss)]
+def check(options: GrnnMethod, space: Space, max_runs: int) -> None:
+    design = _design(options)
+    if design in ("cross", "grid"):
+        _check_budget(_new_points(on_levels(design, space, options.levels), space), max_runs - 1)
+    else:
+        _check_budget(options.samples or LEAST_SAMPLES, max_runs - 1)
+
+
+def search(problem: Problem, options: GrnnMethod) -> Found:
+    """The estimate is Σ yᵢ pᵢ / Σ pᵢ over the sweep, with pᵢ = exp(−|X − Xᵢ|² / 2σ²) (Specht, 1991).
+
+    X holds the observed peaks and volumes, Xᵢ those of run i, and yᵢ its parameters.
+    """
+    features, space, warnings = storm_features(problem, options), problem.space, []
+    runs = [run for run in problem.runs.evaluate(_sweep(problem, options), more_to_come=1) if np.isfinite(run.loss)]
     if len(runs) < LEAST_SAMPLES:
         raise InputError(
             f"Only {len(runs)} runs of the sweep succeeded. Narrow the parameters' ranges.", "sweep_failed"
@@ -48,9 +62,9 @@ def search(problem: Problem, options: GrnnMethod) -> None:
     outside = [feature.label for feature, at in zip(features, query[0], strict=True) if abs(at) > 1 + 1e-6]
     if outside:
         detail = f"The sweep does not span the observed {listed(outside)}, and a GRNN cannot reach beyond it."
-        problem.warnings.append(Notice(code="outside_sweep", detail=f"{detail} Widen the ranges, or add parameters."))
+        warnings.append(Notice(code="outside_sweep", detail=f"{detail} Widen the ranges, or add parameters."))
     ids = [axis.id for axis in space.axes]
-    problem.grnn = GrnnResult(
+    result = GrnnResult(
         smoothing=smoothing,
         samples=len(runs),
         estimate=space.values(estimate),
@@ -58,10 +72,12 @@ def search(problem: Problem, options: GrnnMethod) -> None:
         cross_validation=_errors(ids, values, grnn.leave_one_out(patterns, values, smoothing)),
         outside_sweep=outside,
     )
-    (run,) = problem.evaluate([estimate], more_to_come=0)
-    if run.loss > problem.best.loss:
-        detail = "A run of the sweep fits the observations better than the GRNN's estimate, and is delivered instead."
-        problem.warnings.append(Notice(code="estimate_not_best", detail=detail))
+    with suppress(Stop):
+        (run,) = problem.runs.evaluate([estimate], more_to_come=0)
+        if run.loss > min(each.loss for each in problem.runs.known):
+            detail = "A run of the sweep fits the observations better than the GRNN's estimate, and is kept instead."
+            warnings.append(Notice(code="estimate_not_best", detail=detail))
+    return Found(result, tuple(warnings))
 
 
 def storm_features(problem: Problem, options: GrnnMethod) -> list[Feature]:
@@ -93,22 +109,34 @@ def scaled_features(features: Sequence[Feature], sweep: Sequence[Floats], observ
 
 
 def _sweep(problem: Problem, options: GrnnMethod) -> Floats:
-    design, room = options.design or ("cross" if options.levels else "sobol"), problem.runs_left
+    design, room = _design(options), problem.runs.left
     if design in ("cross", "grid"):
         points = on_levels(design, problem.space, options.levels)
     else:
         samples = options.samples or min(SAMPLES_PER_PARAMETER * len(problem.start), room - OTHER_RUNS)
         points = space_filling(design, len(problem.start), max(samples, LEAST_SAMPLES), problem.random)
-    new = sum(not np.allclose(point, problem.space.origin) for point in points)
-    if new + 1 > room:
-        needed = new + 1 + len(problem.trials)
-        raise InputError(
-            f"This sweep and its estimate need {needed} runs. Raise `max_runs`, or sweep fewer.", "budget_too_small"
-        )
+    _check_budget(_new_points(points, problem.space), room)
     return points
 
 
-def _errors(ids: Sequence[str], actual: Floats, predicted: Floats) -> dict[str, Errors]:
+def _design(options: GrnnMethod) -> str:
+    return options.design or ("cross" if options.levels else "sobol")
+
+
+def _new_points(points: Floats, space: Space) -> int:
+    return int(np.sum(~np.isclose(points, space.origin).all(axis=1)))
+
+
+def _check_budget(sweep: int, room: int) -> None:
+    if (short := sweep + 1 - room) > 0:
+        detail = f"This sweep of {count(sweep, 'run')} and its estimate need {short:,} more than `max_runs` leaves."
+        raise InputError(f"{detail} Raise `max_runs`, or sweep fewer.", "budget_too_small")
+
+
+def _errors(ids: Sequence[str], actual: Floats, predicted: Floats) -> dict[str, EstimateErrors]:
     order = np.arange(len(actual)).astype("datetime64[s]")
     scores = (score(order, *pair) for pair in zip(actual.T, predicted.T, strict=True))
-    return {name: Errors(rmse=each.rmse, mape=each.mape, nse=each.nse) for name, each in zip(ids, scores, strict=True)}
+    return {
+        name: EstimateErrors(rmse=each.rmse, mape=each.mape, nse=each.nse)
+        for name, each in zip(ids, scores, strict=True)
+    }

@@ -21,7 +21,8 @@ class TimeGrid:
         fine = min(options.report_step, max(self.runoff_step, LEAST_STEP_SECONDS))
         length = sum(period.end - period.start for period in self.periods)
         self.step = fine if length / fine <= MOST_FINE_STEPS else options.report_step
-        self.memory = max(LEAST_MEMORY_STEPS, min(network_memory(study), length) // self.step)
+        averaging = max(site.averaging_seconds for site in study.sites)
+        self.memory = max(LEAST_MEMORY_STEPS, min(network_memory(study) + averaging, length) // self.step)
         """In steps."""
         lead_in = self.memory * self.step
         windows = calibration_windows(study, lead_in)

@@ -24,7 +24,7 @@ DIFFERENCE_STEP = 0.02
 CACHE_BYTES = 200e6
 
 InflowJacobian = list[dict[int, Floats]]
-"""For each parameter, the derivative of each gauge_set's inflow that it moves."""
+"""For each parameter, the derivative of each gauge set's inflow that it moves."""
 
 
 GaugeSet = tuple[int, ...]
@@ -32,6 +32,8 @@ GaugeSet = tuple[int, ...]
 
 
 class Inflows:
+    """Runoff, dry-weather flow and RDII, summed for each set of gauges that they pass."""
+
     def __init__(self, simulator: Simulator, space: Space, cancel: threading.Event) -> None:
         self._cancel = cancel
         self.study, self.space, self.grid = simulator.study, space, TimeGrid(simulator.study)
@@ -39,10 +41,10 @@ class Inflows:
         self.travel = [travel_times(self.study.model, self.delay, site.place) for site in self.study.sites]
         self._gauge_sets: dict[GaugeSet, int] = {}
         self.entries: dict[int, set[Place]] = defaultdict(set)
-        """Where each gauge_set's water enters."""
+        """Where each gauge set's water enters."""
         self._axes_by_line: dict[int, set[int]] = defaultdict(set)
         for number, axis in enumerate(space.axes):
-            for row in axis.rows:
+            for row in axis.rows if axis.acts else ():
                 self._axes_by_line[row.line].add(number)
         moving = {cell for axis in space.axes for cell in axis.cells}
         self._runoff = Runoff(simulator, self.grid, self._group, moving)
@@ -80,7 +82,7 @@ class Inflows:
         return (len(_column_groups(self._runoff.groups)) + 1) * land / (land + routing)
 
     def at(self, points: Sequence[Floats]) -> Floats:
-        """By point, gauge_set and time on the grid."""
+        """By point, gauge set and time on the grid."""
         total = np.zeros((len(points), len(self.gauge_sets), len(self.grid.times)))
         for source in self._sources:
             for own, flows in zip(total, self._flows(source, points), strict=True):
@@ -88,12 +90,12 @@ class Inflows:
                     own[group.gauge_set] += flow
         return total
 
-    def slopes(self, point: Floats, reuse_within: float = 0) -> InflowJacobian:
-        """Parameters that share no group are perturbed together, so more zones cost no more runs."""
+    def jacobian(self, point: Floats, reuse_within: float = 0) -> InflowJacobian:
+        """Parameters that share no group are stepped together, so more zones cost no more runs."""
         distances = [float(np.abs(known - point).max()) for known, _ in self._jacobians]
         if distances and min(distances) <= reuse_within:
             return self._jacobians[int(np.argmin(distances))][1]
-        slopes: InflowJacobian = [{} for _ in point]
+        jacobian: InflowJacobian = [{} for _ in point]
         steps = self.space.difference_steps(point, DIFFERENCE_STEP)
         for source in self._sources:
             column_groups = _column_groups(source.groups)
@@ -102,9 +104,9 @@ class Inflows:
             for columns, flows in zip(column_groups, others, strict=True):
                 for group, change in zip(source.groups, np.nan_to_num(flows - base), strict=True):
                     for axis in columns & group.axes:
-                        slopes[axis][group.gauge_set] = slopes[axis].get(group.gauge_set, 0) + change / steps[axis]
-        self._jacobians = [*self._jacobians[-3:], (point, slopes)]
-        return slopes
+                        jacobian[axis][group.gauge_set] = jacobian[axis].get(group.gauge_set, 0) + change / steps[axis]
+        self._jacobians = [*self._jacobians[-3:], (point, jacobian)]
+        return jacobian
 
     def _flows(self, source: InflowSource, points: Sequence[Floats]) -> list[Floats]:
         if self._cancel.is_set():
@@ -146,13 +148,13 @@ class Inflows:
 
 def _column_groups(groups: Sequence[InflowGroup]) -> list[set[int]]:
     """Sets of parameters that move no inflow in common, so one run serves each (Curtis, Powell and Reid, 1974)."""
-    rivals: dict[int, set[int]] = defaultdict(set)
+    conflicts: dict[int, set[int]] = defaultdict(set)
     for group in groups:
         for axis in group.axes:
-            rivals[axis] |= group.axes
+            conflicts[axis] |= group.axes
     column_groups: list[set[int]] = []
-    for axis in sorted(rivals, key=lambda each: (-len(rivals[each]), each)):
-        columns = next((columns for columns in column_groups if columns.isdisjoint(rivals[axis])), None)
+    for axis in sorted(conflicts, key=lambda each: (-len(conflicts[each]), each)):
+        columns = next((columns for columns in column_groups if columns.isdisjoint(conflicts[axis])), None)
         if columns is None:
             column_groups.append(columns := set())
         columns.add(axis)

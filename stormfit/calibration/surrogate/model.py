@@ -1,4 +1,4 @@
-"""The surrogate: full(centre) + routed(inflows(x)) − routed(inflows(centre)), bent to agree with other full runs."""
+"""The surrogate of the full model."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ from stormfit.scoring.readings import GaugeReadings, Readings
 RUNS_FOR_ROUTING = 4
 # Derivatives of the inflows are the dear part, and hold for this far.
 REUSE_WITHIN = 0.05
-# How far the surrogate's derivatives are doubted where it knows the inflows, or only how roughness slows a wave.
-INFLOW_DOUBT, ROUGHNESS_DOUBT = 0.5, 0.6
+# The prior error of a derivative, where the surrogate knows the inflows, or only how roughness slows a wave.
+INFLOW_ERROR, ROUGHNESS_ERROR = 0.5, 0.6
 # The weight of a quadratic term in the correction: the further off a run is, the less it says about derivatives.
 CURVATURE = 4.0
 POINTS_AT_ONCE = 32
@@ -24,6 +24,8 @@ POINTS_AT_ONCE = 32
 
 @dataclass(frozen=True, eq=False)
 class FullRun:
+    """A point of the cube, and what the model gave there."""
+
     point: Floats
     simulated: Floats
     """At the times of the readings."""
@@ -32,6 +34,15 @@ class FullRun:
 
 
 class Surrogate:
+    """A cheap model of what the gauges read, at any point of the unit cube.
+
+        surrogate(x) = full(x₀) + route(inflows(x)) − route(inflows(x₀)) + correction(x)
+
+    It is exact at the centre x₀. `route` is a unit response and a rating for each gauge, fitted to the full runs. The
+    correction is a kernel regression (Rasmussen and Williams, 2006) of what the rest gets wrong in nearby full runs,
+    with the kernel k + c k², where k(x, y) = Σ σᵢ² (xᵢ − x₀ᵢ)(yᵢ − x₀ᵢ) and σᵢ is the prior error of derivative i.
+    """
+
     def __init__(
         self, inflows: Inflows, readings: Readings, objective: Objective, runs: Sequence[FullRun], centre: FullRun
     ) -> None:
@@ -53,24 +64,27 @@ class Surrogate:
         """The share of the full runs' variation that the learned routing misses, at the worst gauge."""
         self.jacobian_cost = inflows.jacobian_cost
 
-        rough = [at for at, axis in enumerate(axes) if axis.entry.section == "CONDUITS"]
+        rough = [at for at, axis in enumerate(axes) if axis.entry.section == "CONDUITS" and axis.acts]
         self._linear = np.zeros((len(axes), len(centre.simulated)))
         for record, routing in zip(self._records, self._routings, strict=True):
             for at in rough:
                 self._linear[at, record.span] = self._roughness_slope(at, record, routing, spectra[0])
         known = inflows.moved | {at for at in rough if self._linear[at].any()}
-        self.blind = sorted(inflows.reaching - known)
+        self.unmodelled = sorted(inflows.reaching - known)
         """The parameters that only full runs can tell about."""
         self.reaching, self.knows_inflows = sorted(inflows.reaching), bool(inflows.moved)
-        doubt = np.zeros(len(axes))
-        doubt[self.reaching] = ROUGHNESS_DOUBT
+        prior = np.zeros(len(axes))
+        prior[self.reaching] = ROUGHNESS_ERROR
         # A parameter that barely moves the inflows cannot be to blame for the surrogate's errors.
-        pull = np.array(
-            [sum(np.linalg.norm(flow) for flow in each.values()) for each in inflows.slopes(centre.point, REUSE_WITHIN)]
+        effect = np.array(
+            [
+                sum(np.linalg.norm(flow) for flow in each.values())
+                for each in inflows.jacobian(centre.point, REUSE_WITHIN)
+            ]
         )
-        doubt[sorted(inflows.moved)] = (INFLOW_DOUBT * np.sqrt(pull / (pull.max() or 1)))[sorted(inflows.moved)]
-        doubt[self.blind] = 1
-        self._doubt = doubt**2
+        prior[sorted(inflows.moved)] = (INFLOW_ERROR * np.sqrt(effect / (effect.max() or 1)))[sorted(inflows.moved)]
+        prior[self.unmodelled] = 1
+        self._prior_variance = prior**2
 
         self._offset = centre.simulated - self._routed([centre.point])[0]
         self._steps: Floats = np.zeros((0, len(axes)))
@@ -80,10 +94,8 @@ class Surrogate:
         )
         usable = np.isfinite(errors).all(axis=1)
         self._steps = np.array([run.point - centre.point for run in others]).reshape(-1, len(axes))[usable]
-        likeness = self._kernel(self._steps)
-        self._errors = np.linalg.solve(likeness + np.diag(1e-3 * np.diag(likeness) + 1e-9), errors[usable]).astype(
-            float
-        )
+        kernel = self._kernel(self._steps)
+        self._errors = np.linalg.solve(kernel + np.diag(1e-3 * np.diag(kernel) + 1e-9), errors[usable]).astype(float)
 
     def simulated(self, points: Sequence[Floats]) -> Floats:
         """By point and reading."""
@@ -104,25 +116,27 @@ class Surrogate:
     def _weights(self) -> Floats:
         return self.objective.weights(self.centre.simulated)
 
-    def slopes(self, point: Floats) -> Floats:
+    def jacobian(self, point: Floats) -> Floats:
         """By parameter and reading. Derivatives of the inflows that were taken nearby may be used again."""
         changes = [
             {gauge_set: self._convolver.spectrum(flow) for gauge_set, flow in by_set.items()}
-            for by_set in self._inflows.slopes(point, REUSE_WITHIN)
+            for by_set in self._inflows.jacobian(point, REUSE_WITHIN)
         ]
-        slopes, spectra = self._linear.copy(), self._spectra([point])[0]
+        jacobian, spectra = self._linear.copy(), self._spectra([point])[0]
         for record, routing in zip(self._records, self._routings, strict=True):
             steepness = routing.rating.slope(routing.flow(spectra))
-            for row, change in zip(slopes, changes, strict=True):
+            for row, change in zip(jacobian, changes, strict=True):
                 if (flow := routing.flow_from(change)) is not None:
                     row[record.span] += steepness * flow
-        alike = (self._steps * self._doubt) @ (point - self.centre.point)
-        corrected: Floats = slopes + ((self._steps * self._doubt).T * (1 + 2 * CURVATURE * alike)) @ self._errors
+        linear = (self._steps * self._prior_variance) @ (point - self.centre.point)
+        corrected: Floats = (
+            jacobian + ((self._steps * self._prior_variance).T * (1 + 2 * CURVATURE * linear)) @ self._errors
+        )
         return corrected
 
     def _kernel(self, steps: Floats) -> Floats:
-        alike: Floats = (steps * self._doubt) @ self._steps.T
-        return alike + CURVATURE * alike**2
+        linear: Floats = (steps * self._prior_variance) @ self._steps.T
+        return linear + CURVATURE * linear**2
 
     def _spectra(self, points: Sequence[Floats]) -> np.ndarray:
         return self._convolver.spectrum(self._inflows.at(points))

@@ -1,4 +1,4 @@
-"""The way from the inflows to one gauge, learned from full runs: a unit response for each gauge_set, then a rating."""
+"""The way from the inflows to one gauge, learned from full runs: a unit response for each gauge set, then a rating."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -74,21 +74,23 @@ class Rating:
 
 
 class Routing:
+    """reading = rating(Σ convolve(response, inflow)): a Wiener model, with a response for each gauge set."""
+
     def __init__(
         self, inflows: Inflows, convolver: Convolver, record: GaugeReadings, spectra: np.ndarray, simulated: Floats
     ) -> None:
-        """`spectra` holds each run's inflows by gauge_set, and `simulated` what each run gave at the record's times."""
+        """`spectra` holds each run's inflows by gauge set, and `simulated` what each run gave at the record's times."""
         self.gauge_sets = [at for at, gauge_set in enumerate(inflows.gauge_sets) if record.column in gauge_set]
-        self._convolver, self._positions = convolver, inflows.grid.positions(record.times)
+        self._convolver, self._positions = convolver, inflows.grid.positions(record.site.intervals[1][record.rows])
         shapes = convolver.spectrum(convolver.shapes)
-        kept = _telling(simulated)
+        kept = _informative(simulated)
         positions = self._positions[kept]
         routed = np.array([convolver.series(run[self.gauge_sets, None] * shapes, positions) for run in spectra])
         prior = np.array([self._typical_mix(inflows, record, gauge_set) for gauge_set in self.gauge_sets]).reshape(
             -1, len(shapes)
         )
         routed = routed.reshape(len(spectra), prior.size, len(kept))
-        mix, self.rating, self.unexplained = _learn(routed, simulated[:, kept], prior, record.site.is_flow)
+        mix, self.rating, self.unexplained = _fit_routing(routed, simulated[:, kept], prior, record.site.is_flow)
         responses = mix.reshape(prior.shape) @ convolver.shapes
         self._responses = convolver.spectrum(responses)
         stretched = -np.gradient(np.pad(responses * np.arange(responses.shape[1]), ((0, 0), (0, 1))), axis=1)
@@ -96,13 +98,13 @@ class Routing:
         self._slowing = SLOWING_EXPONENT * convolver.spectrum(stretched)
 
     def flow(self, spectra: np.ndarray) -> Floats:
-        """From the spectra of all gauge_sets' inflows, for one point or many."""
+        """From the spectra of all gauge sets' inflows, for one point or many."""
         return self._convolver.series(
             (spectra[..., self.gauge_sets, :] * self._responses).sum(axis=-2), self._positions
         )
 
     def flow_from(self, spectra: dict[int, np.ndarray]) -> Floats | None:
-        """From a few gauge_sets' inflows. None if none of them passes this gauge."""
+        """From a few gauge sets' inflows. None if none of them passes this gauge."""
         parts = [
             spectra[gauge_set] * response
             for gauge_set, response in zip(self.gauge_sets, self._responses, strict=True)
@@ -118,11 +120,12 @@ class Routing:
         """From the travel times that the pipes' lengths and slopes suggest."""
         travel, lags = inflows.travel[record.column], self._convolver.lags
         steps = np.array([travel[place][0] for place in sorted(inflows.entries[gauge_set])]) / inflows.grid.step
+        steps += record.site.averaging_seconds / 2 / inflows.grid.step
         steps = np.outer(steps, [0.6, 0.8, 1, 1.25, 1.6]).ravel()
         return np.array([np.interp(steps, lags, peak).mean() for peak in np.eye(len(lags))])
 
 
-def _telling(simulated: Floats) -> Ints:
+def _informative(simulated: Floats) -> Ints:
     """The readings to learn from. A long record is mostly dry, so half of those kept go to where the gauge moves."""
     if simulated.shape[1] <= MOST_READINGS:
         return np.arange(simulated.shape[1])
@@ -138,18 +141,18 @@ def _contrasts(by_run: Floats) -> Floats:
     return np.concatenate([mean - mean.mean(axis=-1, keepdims=True), *departures], axis=-1)
 
 
-class Fit(NamedTuple):
+class RoutingFit(NamedTuple):
     mix: Floats
     rating: Rating
     unexplained: float
 
 
-def _learn(routed: Floats, simulated: Floats, prior: Floats, is_flow: bool) -> Fit:
+def _fit_routing(routed: Floats, simulated: Floats, prior: Floats, is_flow: bool) -> RoutingFit:
     """`routed` is by run, shape and time. A flow is first taken to arrive whole. Where that fails, as with flooding and
     overflows, and for depths, the rating starts as the one that gives the gauge's own distribution of readings."""
     flow = prior.ravel() @ routed
     if not np.ptp(flow) > 0 or not np.ptp(simulated) > 0:
-        return Fit(
+        return RoutingFit(
             prior.ravel(), Rating(np.array([0.0, 1.0]), np.full(2, float(is_flow))), float(np.ptp(simulated) > 0)
         )
     corners = flow.min() + np.ptp(flow) * np.append(RATING_KNOTS, 1)
@@ -166,25 +169,25 @@ def _learn(routed: Floats, simulated: Floats, prior: Floats, is_flow: bool) -> F
     return fits[-1]
 
 
-def _alternate(routed: Floats, simulated: Floats, prior: Floats, typical: Rating, spread: float) -> Fit:
-    """The responses and the rating in turn, each held toward what is typical as firmly as the fit is poor."""
+def _alternate(routed: Floats, simulated: Floats, prior: Floats, typical: Rating, spread: float) -> RoutingFit:
+    """Alternating least squares for the responses and the rating, with priors that weigh more the poorer the fit."""
     mix, rating, wanted = prior.ravel(), typical, _contrasts(simulated)
     flow, totals = mix @ routed, np.kron(np.eye(len(prior)), np.ones(prior.shape[1]))
-    mix_hold = np.eye(len(mix)) / SHAPE_SPREAD**2 + totals.T @ totals / VOLUME_SPREAD**2
-    slope_hold = np.diag((typical.slopes * spread) ** -2)
+    mix_precision = np.eye(len(mix)) / SHAPE_SPREAD**2 + totals.T @ totals / VOLUME_SPREAD**2
+    slope_precision = np.diag((typical.slopes * spread) ** -2)
 
     def misfit() -> float:
         return float(np.sum((wanted - _contrasts(rating(flow))) ** 2) + 1e-8 * wanted @ wanted + 1e-30)
 
-    def solve(design: Floats, target: Floats, hold: Floats, usual: Floats) -> Floats:
-        hold = hold * misfit() / INDEPENDENT_ERRORS
-        return non_negative(design @ design.T + hold, design @ target + hold @ usual)
+    def solve(design: Floats, target: Floats, precision: Floats, usual: Floats) -> Floats:
+        precision = precision * misfit() / INDEPENDENT_ERRORS
+        return non_negative(design @ design.T + precision, design @ target + precision @ usual)
 
     for _ in range(ROUNDS):
         slope = rating.slope(flow)
         target = _contrasts(simulated - rating(flow) + slope * flow)
-        mix = solve(_contrasts(routed * slope[:, None]), target, mix_hold, prior.ravel())
+        mix = solve(_contrasts(routed * slope[:, None]), target, mix_precision, prior.ravel())
         flow = mix @ routed
-        slopes = solve(_contrasts(rating.pieces(flow).swapaxes(1, 2)), wanted, slope_hold, typical.slopes)
+        slopes = solve(_contrasts(rating.pieces(flow).swapaxes(1, 2)), wanted, slope_precision, typical.slopes)
         rating = Rating(typical.knots, slopes)
-    return Fit(mix, rating, misfit() / float(wanted @ wanted + 1e-30))
+    return RoutingFit(mix, rating, misfit() / float(wanted @ wanted + 1e-30))

@@ -18,6 +18,7 @@ from stormfit.swmm.catalogue.limits import Values
 from stormfit.swmm.engine.run import Output, Probe, Run
 from stormfit.swmm.engine.runfile import section_text, settings
 from stormfit.swmm.options import duration, period_options
+from stormfit.swmm.period import start_edits
 from stormfit.swmm.timeseries import series_uses
 
 WEATHER = ("OPTIONS", "RAINGAGES", "TEMPERATURE", "EVAPORATION", "PATTERNS", "CURVES")
@@ -37,7 +38,12 @@ class Runoff:
             max(period.end - period.start for period in grid.periods) // grid.step + 1,
         )
         self._copies = max(1, min(WORK_PER_RUN // (size * steps), MOST_SUBCATCHMENTS_PER_RUN // size))
-        self._weather = (*simulator.run_file.sections(*WEATHER), self._weather_series()) if self.groups else ()
+        self._weather: list[tuple[Blob, ...]] = []
+        """For each period of the grid."""
+        if self.groups:
+            series, model = self._weather_series(), simulator.study.model
+            edits = (start_edits(model, period.start) for period in grid.periods)
+            self._weather = [(*simulator.run_file.sections(WEATHER, each), series) for each in edits]
 
     def flows(self, variants: Sequence[Values]) -> Floats:
         count = -(-len(variants) // self._copies)
@@ -66,7 +72,7 @@ class Runoff:
             windows = tuple((int(times[0]), int(times[-1]) + step) for owner, times in grid.pieces if owner == number)
             dates = period_options(period.start, max(period.start, windows[0][0]), period.end + 3 * step)
             ending = settings(options | dates, probes) + "DISABLED YES\n"
-            parts = (*self._weather, land, Blob(ending.encode()))
+            parts = (*self._weather[number], land, Blob(ending.encode()))
             yield Run(
                 parts,
                 self._simulator.run_file.files,

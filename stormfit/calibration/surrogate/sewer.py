@@ -10,10 +10,11 @@ from stormfit.arrays import Floats
 from stormfit.calibration.surrogate.grid import TimeGrid
 from stormfit.calibration.surrogate.source import GroupOf, InflowGroup, value_of
 from stormfit.series.units import convert
-from stormfit.study.study import RunPeriod, Study
+from stormfit.study.periods import RunPeriod
+from stormfit.study.study import Study
 from stormfit.swmm.catalogue.limits import RESPONSES, Values
 from stormfit.swmm.document import Row, fold
-from stormfit.swmm.in_force import monthly_responses
+from stormfit.swmm.in_force import hydrograph_column, monthly_responses
 from stormfit.swmm.options import DAY, option_is_on
 from stormfit.swmm.rain import Rainfall
 from stormfit.swmm.timeseries import external_inflow, month_of, pattern_factors, read_patterns
@@ -91,7 +92,10 @@ class Rdii:
         for response in RESPONSES:
             rows = [month.get(response) for month in months]
             distinct = {row.line: row for row in rows if row}
-            numbers = {line: [value_of(values, row, at, 0) for at in range(3, 9)] for line, row in distinct.items()}
+            numbers = {
+                line: [value_of(values, row, hydrograph_column(row, response, at), 0) for at in range(3, 9)]
+                for line, row in distinct.items()
+            }
             losses = tuple((*numbers[row.line][3:],) if row else (0.0, 0.0, 0.0) for row in rows)
             for line, (share, hours, ratio, *_) in numbers.items():
                 if share > 0 and hours > 0:

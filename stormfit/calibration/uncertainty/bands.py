@@ -6,9 +6,8 @@ import numpy as np
 
 from stormfit.arrays import Floats
 from stormfit.calibration.uncertainty.intervals import error_size
-from stormfit.scoring.readings import GaugeReadings, at_times
-from stormfit.scoring.scorecard import USES
-from stormfit.study.spec import Use
+from stormfit.scoring.readings import GaugeReadings
+from stormfit.study.spec import USES, Use
 from stormfit.study.study import Study
 from stormfit.swmm.engine.run import Output
 
@@ -23,8 +22,11 @@ class Band:
 
 
 def band(study: Study, record: GaugeReadings, output: Output) -> Band:
-    """Errors grow with the flow. The band holds them all, the model's and the meter's, not only the parameters'."""
-    site, fitted = record.site, at_times(output, record.column, record.times)
+    """simulated + q √(a + b h²), where h is the height above the lowest value and q a quantile of the scaled errors.
+
+    So the band holds all errors, the model's and the meter's, not only the parameters'.
+    """
+    site, fitted = record.site, record.of(output)
     constant, growth = error_size(fitted, fitted - record.observed)
 
     def size(simulated: Floats) -> Floats:
@@ -37,10 +39,10 @@ def band(study: Study, record: GaugeReadings, output: Output) -> Band:
         lower = np.maximum(simulated + min(low, 0) * size(simulated), np.minimum(floor, simulated))
         return lower, simulated + max(high, 0) * size(simulated)
 
-    coverage = {}
+    coverage, simulated = {}, site.sample(output, record.column)
     for use in USES:
-        read = site.readings(study.used_for(use)) & (site.times >= output.times[0]) & (site.times <= output.times[-1])
+        read = site.readings(study.used_for(use)) & ~np.isnan(simulated)
         if read.any():
-            lower, upper = edges(at_times(output, record.column, site.times[read]))
+            lower, upper = edges(simulated[read])
             coverage[use] = float(np.mean((lower <= site.observed[read]) & (site.observed[read] <= upper)))
     return Band(*edges(output.values[:, record.column].astype(float)), coverage)

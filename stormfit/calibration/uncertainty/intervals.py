@@ -1,5 +1,6 @@
 """What the data determined, from the derivatives that the search already has."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,13 +8,14 @@ from scipy.linalg import solve_banded
 from scipy.sparse.csgraph import connected_components
 
 from stormfit.arrays import Floats
-from stormfit.calibration.result import Combination, Verdict
+from stormfit.calibration.uncertainty.result import Combination, Verdict
 from stormfit.parameters.space import Axis
 from stormfit.scoring.readings import GaugeReadings, Readings
 
 Z90 = 1.645
 # Before any data, a value is anywhere in its range: a standard deviation of 1/√12 on the unit interval.
 PRIOR_SPREAD = 0.29
+# To see what the data does alone, the prior is made this many times wider.
 UNBOUNDED = 5
 # Determined: the 90% interval is at most this share of the range.
 DETERMINED_WIDTH = 0.4
@@ -21,9 +23,11 @@ DETERMINED_WIDTH = 0.4
 DERIVATIVE_ERROR = 0.03
 # Confounded: known this many times less well than if the others were fixed, and this closely tied to one of them.
 INFLATION, CORRELATION = 3.0, 0.6
-NO_EFFECT = 1e-4
+# A fit that explains less of a gauge's variance than this says nothing about the parameters.
+LEAST_NSE = 0.1
+# Shares of a gauge's standard deviation: a change that does not count, and the least error of any meter.
+NO_EFFECT, LEAST_NOISE = 1e-4, 0.002
 AT_BOUND = 0.005
-LEAST_NOISE = 0.002
 
 
 @dataclass(frozen=True)
@@ -33,36 +37,76 @@ class Finding:
     confounded_with: list[str] = field(default_factory=list)
 
 
-def without_effect(readings: Readings, slopes: Floats) -> np.ndarray:
+@dataclass(frozen=True)
+class Diagnosis:
+    findings: Sequence[Finding] = ()
+    """One for each axis. None at all if the job ended before any derivative was known."""
+    combinations: Sequence[Combination] = ()
+    is_credible: bool = False
+    """Whether the fit at any gauge is evidence."""
+
+
+def without_effect(readings: Readings, jacobian: Floats) -> np.ndarray:
     """Parameters whose whole range moves no gauge by a noticeable share of its variation."""
-    moves = [np.abs(slopes[:, each.span]).max(axis=1) / each.observed.std() for each in readings.records]
+    moves = [np.abs(jacobian[:, each.span]).max(axis=1) / each.observed.std() for each in readings.records]
     return np.asarray(np.max(moves, axis=0) < NO_EFFECT)
 
 
+def credible_gauges(readings: Readings, simulated: Floats, is_unstable: bool) -> list[bool]:
+    """For each gauge, whether its fit is evidence at all: not if it explains nothing, or if its routing is unstable."""
+    return [
+        np.mean((simulated[record.span] - record.observed) ** 2) < (1 - LEAST_NSE) * record.observed.var()
+        and not (is_unstable and record.site.probe.element != "subcatchment")
+        for record in readings.records
+    ]
+
+
+def pattern_verdict(interval_width: float, is_credible: bool) -> Verdict:
+    """From the widest interval of its hourly factors, as a share of its range."""
+    if np.isnan(interval_width):
+        return "no_effect"
+    return "determined" if is_credible and interval_width <= DETERMINED_WIDTH else "weak"
+
+
 def diagnose(
-    axes: list[Axis], point: Floats, readings: Readings, simulated: Floats, slopes: Floats, weights: Floats
-) -> tuple[list[Finding], list[Combination]]:
-    """`slopes` has a row for each parameter, and `weights` is the objective's weight on each reading."""
-    idle = without_effect(readings, slopes)
-    information = _information(readings, simulated, slopes * ~idle[:, None], weights)
+    axes: list[Axis],
+    point: Floats,
+    readings: Readings,
+    simulated: Floats,
+    jacobian: Floats,
+    weights: Floats,
+    credible: Sequence[bool],
+) -> Diagnosis:
+    """Linear 90% intervals, x ± 1.645 √diag((F + I / s²)⁻¹), and a verdict on each parameter.
+
+    F is the information in the readings, and s the spread of a value over its range. `jacobian` has a row for each
+    parameter, and `weights` is the objective's weight on each reading.
+    """
+    idle = without_effect(readings, jacobian)
+    is_evidence = np.repeat(credible, [len(record.observed) for record in readings.records])
+    information = _information(readings, simulated, jacobian * ~idle[:, None], weights * is_evidence)
     covariance = np.linalg.inv(information + np.eye(len(axes)) / PRIOR_SPREAD**2).astype(float)
     spread = np.sqrt(np.diag(covariance))
     alone = 1 / np.sqrt(np.diag(information) + PRIOR_SPREAD**-2)
     # A value that only its partner's range holds in place has not been determined by the data.
     unaided = np.sqrt(np.diag(np.linalg.inv(information + np.eye(len(axes)) / (UNBOUNDED * PRIOR_SPREAD) ** 2)))
     determined = 2 * Z90 * unaided <= DETERMINED_WIDTH
-    tangled = ~determined & (unaided > INFLATION * alone) & (2 * Z90 * alone <= DETERMINED_WIDTH)
+    inflated = ~determined & (unaided > INFLATION * alone) & (2 * Z90 * alone <= DETERMINED_WIDTH)
     ties = (np.abs(covariance / spread / spread[:, None]) - np.eye(len(axes))) * ~determined
     tied = (
-        tangled[:, None] & ((ties > CORRELATION) | (ties == ties.max(axis=1, keepdims=True))) & (ties > CORRELATION / 2)
+        inflated[:, None]
+        & ((ties > CORRELATION) | (ties == ties.max(axis=1, keepdims=True)))
+        & (ties > CORRELATION / 2)
     )
     tied |= tied.T
 
     findings = []
     for at, axis in enumerate(axes):
         interval = axis.value(max(0, point[at] - Z90 * spread[at])), axis.value(min(1, point[at] + Z90 * spread[at]))
+        if not information[at].any():
+            interval = axis.low, axis.high
         partners = [axes[other].id for other in np.flatnonzero(tied[at])]
-        at_bound = min(point[at] - axis.room[0], axis.room[1] - point[at]) < AT_BOUND
+        at_bound = min(point[at] - axis.bounds[0], axis.bounds[1] - point[at]) < AT_BOUND
         if idle[at] and abs(point[at] - axis.origin) < 1e-6:
             findings.append(Finding("no_effect", (axis.low, axis.high)))
         elif partners:
@@ -76,30 +120,34 @@ def diagnose(
     combinations = [
         _combination([axes[at] for at in group], point[group], covariance[np.ix_(group, group)]) for group in groups
     ]
-    return findings, [each for each in combinations if each]
+    return Diagnosis(findings, [each for each in combinations if each], any(credible))
 
 
-def _information(readings: Readings, simulated: Floats, slopes: Floats, weights: Floats) -> Floats:
-    """The inverse of the estimate's covariance, where errors grow with the flow and persist in time (a sandwich)."""
-    weighted = slopes * weights
-    curvature, scatter = weighted @ weighted.T, np.zeros((len(slopes), len(slopes)))
+def _information(readings: Readings, simulated: Floats, jacobian: Floats, weights: Floats) -> Floats:
+    """The inverse of the sandwich covariance H⁻¹ B H⁻¹ of a weighted least-squares estimate (White, 1982).
+
+    H = J W² Jᵀ, and B = Σᵢⱼ gᵢ gⱼᵀ φ^|i−j| is the covariance of the scores gᵢ = Jᵢ wᵢ² σᵢ under AR(1) errors with
+    standard deviations σᵢ and lag-one correlation φ. Directions that the derivatives cannot resolve have none.
+    """
+    weighted = jacobian * weights
+    hessian, score_covariance = weighted @ weighted.T, np.zeros((len(jacobian), len(jacobian)))
     for record in readings.records:
-        size, persistence = _noise(record, simulated[record.span])
-        pushes = weighted[:, record.span] * weights[record.span] * size
-        # Each push, plus what is left of all before it.
-        carried = pushes @ solve_banded((1, 0), np.outer([1, -persistence], np.ones(len(size))), pushes.T)
-        scatter += carried + carried.T - pushes @ pushes.T
-    scale = np.sqrt(np.diag(curvature)) + 1e-300
-    strengths, directions = np.linalg.eigh(curvature / scale / scale[:, None])
+        size, phi = _noise(record, simulated[record.span])
+        scores = weighted[:, record.span] * weights[record.span] * size
+        # Σ φ^(i−j) gⱼ over j ≤ i is a bidiagonal solve.
+        lagged = scores @ solve_banded((1, 0), np.outer([1, -phi], np.ones(len(size))), scores.T)
+        score_covariance += lagged + lagged.T - scores @ scores.T
+    scale = np.sqrt(np.diag(hessian)) + 1e-300
+    strengths, directions = np.linalg.eigh(hessian / scale / scale[:, None])
     seen = directions[:, strengths > DERIVATIVE_ERROR**2 / 2]
     kept, strengths = seen * scale[:, None], strengths[strengths > DERIVATIVE_ERROR**2 / 2]
-    noise = (seen / scale[:, None]).T @ scatter @ (seen / scale[:, None]) / strengths / strengths[:, None]
+    noise = (seen / scale[:, None]).T @ score_covariance @ (seen / scale[:, None]) / strengths / strengths[:, None]
     information: Floats = kept @ np.linalg.pinv(noise, hermitian=True) @ kept.T
     return information
 
 
 def error_size(simulated: Floats, errors: Floats) -> tuple[float, float]:
-    """The errors' variance as a constant plus a multiple of the squared reading, above the least one."""
+    """(a, b) of the variance a + b h², where h is the height above the lowest value, by reweighted least squares."""
     height, squares = (simulated - simulated.min()) ** 2, errors**2
     design = np.array([np.ones(len(height)), height])
     fitted, floor = np.array([squares.mean(), 0]), 1e-3 * squares.mean() + 1e-300
@@ -110,7 +158,7 @@ def error_size(simulated: Floats, errors: Floats) -> tuple[float, float]:
 
 
 def _noise(record: GaugeReadings, simulated: Floats) -> tuple[Floats, float]:
-    """Each reading's standard error, and the share of an error that is left at the next reading."""
+    """Each reading's standard error, and the lag-one correlation φ of an AR(1) process with the errors' memory."""
     errors = simulated - record.observed
     constant, growth = error_size(simulated, errors)
     size = np.sqrt(constant + growth * (simulated - simulated.min()) ** 2)
@@ -119,9 +167,12 @@ def _noise(record: GaugeReadings, simulated: Floats) -> tuple[Floats, float]:
         errors @ errors + 1e-300
     )
     # Real errors are a quick noise on top of a slow one, which the first lag alone would miss.
-    memory = 2 * correlation[: np.argmax(np.append(correlation, 0) <= 0)].sum() - 1
-    persistence = min(max(correlation[1] + 4 / count, (memory - 1) / (memory + 1) if memory > 1 else 0), 1 - 4 / count)
-    return np.maximum(size, LEAST_NOISE * record.observed.std()), max(float(persistence), 0)
+    correlation_time = 2 * correlation[: np.argmax(np.append(correlation, 0) <= 0)].sum() - 1
+    phi = min(
+        max(correlation[1] + 4 / count, (correlation_time - 1) / (correlation_time + 1) if correlation_time > 1 else 0),
+        1 - 4 / count,
+    )
+    return np.maximum(size, LEAST_NOISE * record.observed.std()), max(float(phi), 0)
 
 
 def _combination(axes: list[Axis], point: Floats, covariance: Floats) -> Combination | None:

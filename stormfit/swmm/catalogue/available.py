@@ -2,8 +2,6 @@
 
 from math import isfinite
 
-import numpy as np
-
 from stormfit.schema import Result
 from stormfit.swmm.catalogue.entries import ENTRIES, PATTERN, Entry
 from stormfit.swmm.catalogue.ranges import Mode, default_mode, default_range
@@ -46,7 +44,7 @@ def list_parameters(model: Model) -> list[AvailableParameter]:
 
 
 def _describe(model: Model, entry: Entry, rows: list[Row]) -> AvailableParameter:
-    own = np.array([row.number(entry.column) for row in rows])
+    own = entry.values(rows)
     mode = default_mode(entry, own)
     low, high = default_range(model, entry, mode, own)
     has_parts = entry.section in ("HYDROGRAPHS", "SNOWPACKS")

@@ -1,37 +1,53 @@
 """Every value that can be calibrated: where it stands in an .inp, its unit, its limits and what is typical."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import Literal, NamedTuple
 
-from stormfit.swmm.document import Row
-from stormfit.swmm.in_force import KINDS, infiltration_method, kind_of_row, lid_types, lid_uses, rows_in_force
+import numpy as np
+
+from stormfit.arrays import Floats
+from stormfit.swmm.catalogue.overrides import ignored_elements
+from stormfit.swmm.document import Cell, Row
+from stormfit.swmm.in_force import (
+    KINDS,
+    hydrograph_column,
+    infiltration_method,
+    kind_of_row,
+    lid_types,
+    lid_uses,
+    responses_of,
+    rows_in_force,
+)
 from stormfit.swmm.model import Model
 from stormfit.swmm.options import INFILTRATION_METHODS
 
 Range = tuple[float, float]
 
 
-class Quantity(NamedTuple):
+class UnitPair(NamedTuple):
+    """A value's unit in an SI model and in a US one, and how to convert between them."""
+
     si: str | None
     us: str | None
     si_per_us: float = 1
     us_at_si_zero: float = 0
 
 
-PLAIN = Quantity(None, None)
-PERCENT = Quantity("%", "%")
-DEPTH = Quantity("mm", "in", 25.4)
-RATE = Quantity("mm/h", "in/h", 25.4)
-DAILY_RATE = Quantity("mm/d", "in/d", 25.4)
-LENGTH = Quantity("m", "ft", 0.3048)
-AREA = Quantity("ha", "ac", 0.40468564)
-HOURS = Quantity("h", "h")
-DAYS = Quantity("d", "d")
-PER_HOUR = Quantity("1/h", "1/h")
-MELT = Quantity("mm/h/°C", "in/h/°F", 25.4 * 1.8)
-TEMPERATURE = Quantity("°C", "°F", 1 / 1.8, 32)
-FLOW = Quantity("flow", "flow")
+PLAIN = UnitPair(None, None)
+PERCENT = UnitPair("%", "%")
+DEPTH = UnitPair("mm", "in", 25.4)
+RATE = UnitPair("mm/h", "in/h", 25.4)
+DAILY_RATE = UnitPair("mm/d", "in/d", 25.4)
+LENGTH = UnitPair("m", "ft", 0.3048)
+AREA = UnitPair("ha", "ac", 0.40468564)
+HOURS = UnitPair("h", "h")
+DAYS = UnitPair("d", "d")
+PER_HOUR = UnitPair("1/h", "1/h")
+MELT = UnitPair("mm/h/°C", "in/h/°F", 25.4 * 1.8)
+TEMPERATURE = UnitPair("°C", "°F", 1 / 1.8, 32)
+FLOW = UnitPair("flow", "flow")
 
 POSITIVE = (1e-6, inf)
 FRACTION = (1e-4, 1.0)
@@ -39,10 +55,12 @@ FRACTION = (1e-4, 1.0)
 
 @dataclass(frozen=True)
 class Entry:
+    """One kind of value, such as the width of a subcatchment."""
+
     name: str
     section: str
     column: int
-    quantity: Quantity
+    units: UnitPair
     span: Range
     """The default range: factors, or in `offset` mode differences in SI units."""
     typical: Range | None = None
@@ -56,33 +74,51 @@ class Entry:
     """In SI units: how far a value of zero may rise by default, where there is no typical range to say."""
 
     def unit(self, model: Model) -> str | None:
-        if self.quantity is FLOW:
+        if self.units is FLOW:
             return model.options.flow_unit
-        return self.quantity.us if model.options.is_us else self.quantity.si
+        return self.units.us if model.options.is_us else self.units.si
 
     def typical_in(self, model: Model) -> Range | None:
         if not self.typical or not model.options.is_us:
             return self.typical
-        low, high = (value / self.quantity.si_per_us + self.quantity.us_at_si_zero for value in self.typical)
+        low, high = (value / self.units.si_per_us + self.units.us_at_si_zero for value in self.typical)
         return low, high
+
+    def column_in(self, row: Row) -> int:
+        if self.section == "HYDROGRAPHS":
+            return hydrograph_column(row, self.keywords[0], self.column)
+        return self.column
+
+    def cell(self, row: Row) -> Cell:
+        return row.line, self.column_in(row)
+
+    def values(self, rows: Sequence[Row]) -> Floats:
+        return np.array([row.number(self.column_in(row)) for row in rows])
 
     def rows(self, model: Model) -> list[Row]:
         """The rows in which the engine would read this value, and act on it."""
         if self.name not in model.parameter_rows:
-            rows = [row for row in rows_in_force(model, self.section) if self._applies(row, model)]
-            if self.section == "LID_CONTROLS":
-                types = lid_types(model)
-                rows = [row for row in rows if lid_uses(types.get(row.key), row, self.name.removeprefix("lid."))]
-            model.parameter_rows[self.name] = rows
+            ignored = ignored_elements(model, self.name, self.section)
+            model.parameter_rows[self.name] = [row for row in self.written_rows(model) if row.key not in ignored]
         return model.parameter_rows[self.name]
 
+    def written_rows(self, model: Model) -> list[Row]:
+        """The rows that hold this value, even where another setting overrides it."""
+        rows = [row for row in rows_in_force(model, self.section) if self._applies(row, model)]
+        if self.section != "LID_CONTROLS":
+            return rows
+        types = lid_types(model)
+        return [row for row in rows if lid_uses(types.get(row.key), row, self.name.removeprefix("lid."))]
+
     def _applies(self, row: Row, model: Model) -> bool:
-        if row.token(self.column, "*").startswith("*"):
+        if row.token(self.column_in(row), "*").startswith("*"):
             return False
         if self.section == "INFILTRATION":
             return infiltration_method(model, row) in self.keywords and not row.has(self.column, *INFILTRATION_METHODS)
         if self.name == "subcatchment.percent_routed":
             return not row.has(6, "OUTLET")
+        if self.section == "HYDROGRAPHS":
+            return self.keywords[0] in responses_of(row)
         return not self.keywords or kind_of_row(row, self.section) in self.keywords
 
 
@@ -91,16 +127,16 @@ GREEN_AMPT = ("GREEN_AMPT", "MODIFIED_GREEN_AMPT")
 SNOW_SURFACES = KINDS["SNOWPACKS"]
 
 
-def _lid(layer: str, name: str, column: int, quantity: Quantity, span: Range, typical: Range | None = None,
+def _lid(layer: str, name: str, column: int, units: UnitPair, span: Range, typical: Range | None = None,
          limits: Range = (0, inf)) -> Entry:  # fmt: skip
-    return Entry(f"lid.{layer}_{name}", "LID_CONTROLS", column, quantity, span, typical, limits, (layer.upper(),))
+    return Entry(f"lid.{layer}_{name}", "LID_CONTROLS", column, units, span, typical, limits, (layer.upper(),))
 
 
 def _response(response: str, time_to_peak: Range) -> list[Entry]:
-    def entry(name: str, column: int, quantity: Quantity, span: Range, typical: Range | None = None,
+    def entry(name: str, column: int, units: UnitPair, span: Range, typical: Range | None = None,
               limits: Range = (0, inf), from_zero: float = 0) -> Entry:  # fmt: skip
         name, keywords = f"rdii.{response}_{name}", (response.upper(),)
-        return Entry(name, "HYDROGRAPHS", column, quantity, span, typical, limits, keywords, from_zero=from_zero)
+        return Entry(name, "HYDROGRAPHS", column, units, span, typical, limits, keywords, from_zero=from_zero)
 
     # The engine holds a hydrograph's length, T × (1 + K), as seconds in 32 bits, and crashes beyond that.
     return [
@@ -198,5 +234,6 @@ ENTRIES = [
     Entry("snow.full_cover_depth", "SNOWPACKS", 8, DEPTH, (0.25, 4), keywords=("IMPERV", "PERV"), from_zero=100),
 ]
 CATALOGUE = {entry.name: entry for entry in ENTRIES}
+IMPERVIOUSNESS = "subcatchment.imperviousness"
 PATTERN = "dwf.pattern"
 """Fitted from dry days, not searched for, so it has no entry."""

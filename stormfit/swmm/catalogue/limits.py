@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from stormfit.swmm.catalogue.entries import CATALOGUE, Range
 from stormfit.swmm.document import Cell, fold
-from stormfit.swmm.in_force import monthly_responses
+from stormfit.swmm.in_force import hydrograph_column, monthly_responses
 from stormfit.swmm.model import Model
 
 Values = dict[Cell, float]
@@ -94,5 +94,6 @@ def _rain_shares(model: Model) -> list[Values]:
     groups: dict[tuple[int, ...], Values] = {}
     for rows in model.document.grouped("HYDROGRAPHS").values():
         for month in monthly_responses(rows):
-            groups[tuple(row.line for row in month.values())] = {(row.line, 3): row.number(3) for row in month.values()}
+            columns = [(row, hydrograph_column(row, response, 3)) for response, row in month.items()]
+            groups[tuple(row.line for row in month.values())] = {(row.line, at): row.number(at) for row, at in columns}
     return list(groups.values())

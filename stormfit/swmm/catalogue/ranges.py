@@ -15,7 +15,7 @@ SPAN_OF_ZERO = 0.5, 2.0
 
 def default_range(model: Model, entry: Entry, mode: Mode, own: Floats) -> Range:
     """The entry's span, cut to typical values. It always holds the model's own value, typical or not."""
-    typical, size = entry.typical_in(model), entry.quantity.si_per_us if model.options.is_us else 1
+    typical, size = entry.typical_in(model), entry.units.si_per_us if model.options.is_us else 1
     middle = float(np.median(own[own != 0] if own.any() else own))
     if entry.mode == "offset":
         low, high = (middle + step / size for step in entry.span)

@@ -11,13 +11,14 @@ from stormfit.arrays import Ints
 from stormfit.swmm.engine.run import Probe
 from stormfit.swmm.network import Element
 
-# Position of each variable in an element's record, and the record's length without pollutants.
-VARIABLES: dict[Element, dict[str, int]] = {
-    "subcatchment": {"rain": 0, "runoff": 4},
-    "node": {"depth": 0, "head": 1, "inflow": 4},
-    "link": {"flow": 0, "depth": 1, "velocity": 2},
-}
-RECORD_LENGTH: dict[Element, int] = {"subcatchment": 8, "node": 6, "link": 5}
+# What the engine writes for each element, in order. The pollutants follow.
+VARIABLES: dict[Element, tuple[str, ...]] = {
+    "subcatchment": (
+        "rain", "snow_depth", "evaporation", "infiltration", "runoff", "groundwater_flow", "water_table", "moisture"
+    ),
+    "node": ("depth", "head", "volume", "lateral_inflow", "inflow", "flooding"),
+    "link": ("flow", "depth", "velocity", "volume", "capacity"),
+}  # fmt: skip
 SYSTEM_VARIABLES = 15
 DAYS_BEFORE_1970 = 25569
 
@@ -29,11 +30,11 @@ def read_output(
         *counts, pollutants = struct.unpack("<12x4i", file.read(28))
         first_column: dict[tuple[Element, bytes], int] = {}
         width = 0
-        for (element, length), count in zip(RECORD_LENGTH.items(), counts, strict=True):
+        for (element, variables), count in zip(VARIABLES.items(), counts, strict=True):
             for _ in range(count):
                 (size,) = struct.unpack("<i", file.read(4))
                 first_column[element, file.read(size).upper()] = width
-                width += length + pollutants
+                width += len(variables) + pollutants
         file.seek(-24, 2)
         _, _, offset, periods, _, _ = struct.unpack("<6i", file.read())
     if not periods:
@@ -45,7 +46,7 @@ def read_output(
     for start, end in windows:
         rows[np.searchsorted(times, start) : np.searchsorted(times, end, "right")] = True
     columns = [
-        first_column[element, name.encode().upper()] + VARIABLES[element][variable]
+        first_column[element, name.encode().upper()] + VARIABLES[element].index(variable)
         for element, name, variable in probes
     ]
     return times[rows], np.asarray(table["values"])[np.ix_(np.flatnonzero(rows), np.array(columns, np.intp))]

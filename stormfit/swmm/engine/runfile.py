@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -67,8 +67,8 @@ class RunFile:
             parts[index] = self._part(block, lines)
         return parts
 
-    def sections(self, *names: str) -> list[Blob]:
-        return [part for block, part in zip(self._blocks, self._parts, strict=True) if block.section in names]
+    def sections(self, names: Collection[str], edits: Edits) -> list[Blob]:
+        return [part for block, part in zip(self._blocks, self.parts(edits), strict=True) if block.section in names]
 
     def series(self, keys: Iterable[str]) -> Blob:
         """A [TIMESERIES] section with only these series, by their folded names."""
