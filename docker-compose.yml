@@ -14,6 +14,7 @@ x-stormfit: &stormfit
     STORMFIT_DATABASE_URL: postgresql://stormfit@postgres:5432/stormfit
     STORMFIT_BROKER_URL: redis://redis:6379/0
     STORMFIT_CORS_ORIGINS: ${STORMFIT_CORS_ORIGINS:-}
+    STORMFIT_JOB_MEMORY_MB: ${STORMFIT_JOB_MEMORY_MB:-}
     STORMFIT_PROCESSES: ${STORMFIT_PROCESSES:-}
     # Outside the address, so that it may hold any character.
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD to a secret of your own}
@@ -39,7 +40,7 @@ services:
       interval: 60s
       start_period: 30s
 
-  # It holds only wake-up calls, so it saves nothing and needs no volume.
+  # It holds only ids, which are sent again if they are lost. So it saves nothing and needs no volume.
   redis:
     image: redis:7-alpine
     restart: unless-stopped

@@ -1,14 +1,22 @@
 """Uploads and job inputs, as they pass between the database and the processes that read them."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from stormfit import __version__
 from stormfit.files import Upload
 from stormfit.jobs.dispatch import JobInputs
 from stormfit.series.dataset import Dataset
 from stormfit.swmm.model import Model, read_model
 from stormfit.work import Outcome
+
+
+def content_id(uploads: Sequence[Upload], options: str) -> str:
+    """A later release may read the same bytes better, so its version counts too."""
+    identity = __version__, options, [(upload.name, upload.digest) for upload in uploads]
+    return hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,9 @@ Kombu's own SQL transport takes a write lock and builds ORM queries on every pol
 
 # mypy: allow-untyped-calls
 
+import contextlib
 import sqlite3
+import threading
 from queue import Empty
 from typing import Any
 
@@ -13,9 +15,13 @@ from filelock import FileLock
 from kombu.transport import virtual
 from kombu.utils import json
 
+POLL_SECONDS = 0.05
+# A message or an acknowledgement from this same process need not wait for the next poll.
+CHANGE = threading.Event()
 
-class Channel(virtual.Channel):
-    do_restore = False  # A lost message loses no work: the job is still in the database.
+
+class SqliteChannel(virtual.Channel):
+    do_restore = False  # A worker's sweeper sends again what was lost.
 
     def __init__(self, connection: Any, **options: Any) -> None:
         super().__init__(connection, **options)
@@ -28,12 +34,18 @@ class Channel(virtual.Channel):
 
     def _put(self, queue: str, message: Any, **_: Any) -> None:
         self._file.execute("INSERT INTO messages (queue, body) VALUES (?, ?)", (queue, json.dumps(message)))
+        CHANGE.set()
+
+    def basic_ack(self, delivery_tag: str, multiple: bool = False) -> None:
+        super().basic_ack(delivery_tag, multiple)
+        CHANGE.set()
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         oldest = "SELECT id, body FROM messages WHERE queue = ? ORDER BY id LIMIT 1"
         for number, body in self._file.execute(oldest, (queue,)).fetchall():
-            if self._file.execute("DELETE FROM messages WHERE id = ? AND body = ?", (number, body)).rowcount:
-                return json.loads(body)
+            with contextlib.suppress(sqlite3.OperationalError):  # On a full disk, the message waits.
+                if self._file.execute("DELETE FROM messages WHERE id = ? AND body = ?", (number, body)).rowcount:
+                    return json.loads(body)
         raise Empty
 
     def _size(self, queue: str) -> int:
@@ -47,8 +59,15 @@ class Channel(virtual.Channel):
         self._file.close()
 
 
-class Transport(virtual.Transport):
-    Channel = Channel
+class SqliteTransport(virtual.Transport):
+    Channel = SqliteChannel
     driver_type = driver_name = "sqlite"
-    polling_interval = 0.05
     connection_errors = (*virtual.Transport.connection_errors, sqlite3.OperationalError)  # type: ignore[assignment]
+
+    def drain_events(self, connection: Any, **_: Any) -> None:  # type: ignore[override]
+        try:
+            super().drain_events(connection, timeout=0)
+        except TimeoutError:  # Celery's loop asks again.
+            CHANGE.wait(POLL_SECONDS)
+            CHANGE.clear()
+            raise

@@ -13,3 +13,10 @@ class Conflict(StormfitError):
 
 class Unavailable(StormfitError):
     code = "unavailable"
+
+
+class DiskFull(Unavailable):
+    code = "disk_full"
+
+    def __init__(self) -> None:
+        super().__init__("The service's disk is full. Jobs wait until there is room: free some, then try again.")

@@ -3,6 +3,7 @@
 import gc
 import ipaddress
 import socket
+import threading
 from types import FrameType
 
 import uvicorn
@@ -11,7 +12,7 @@ from app.api.application import create_app
 from app.api.context import Service
 from app.api.offload import Offload
 from app.api.waiting import Waiter
-from app.broker import make_celery
+from app.broker import Broker
 from app.settings import Settings
 from app.store import keys
 from app.store.database import Database
@@ -19,16 +20,18 @@ from app.store.migrate import migrate
 from app.supervisor import Supervisor
 from stormfit.errors import StormfitError
 
+GRACE_SECONDS = 3
+
 
 class Server(uvicorn.Server):
     def __init__(self, settings: Settings, offload: Offload, host: str, port: int) -> None:
         database = Database(settings)
         migrate(database)
         self.socket = _listen(database, host, port)
-        self.service = Service(settings, database, make_celery(settings), offload, Waiter(database))
+        self.service = Service(settings, database, Broker(settings), offload, Waiter(database))
         app = create_app(self.service)
         # Longer than clients keep an idle connection, so that none is closed as it is used again.
-        options = {"timeout_keep_alive": 75, "timeout_graceful_shutdown": 3}
+        options = {"timeout_keep_alive": 75, "timeout_graceful_shutdown": GRACE_SECONDS}
         super().__init__(uvicorn.Config(app, log_config=None, access_log=False, ws="none", **options))  # type: ignore[arg-type]
 
     @property
@@ -51,6 +54,10 @@ class Server(uvicorn.Server):
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         self.service.waiter.close()
+        # A second before the server gives up on its requests, since it cannot end their threads.
+        closing = threading.Timer(GRACE_SECONDS - 1, self.service.offload.close)
+        closing.daemon = True
+        closing.start()
         super().handle_exit(sig, frame)
 
 

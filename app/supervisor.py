@@ -61,3 +61,22 @@ class Supervisor:
                     return
                 log.error("worker ended, and is started again", extra={"exit_code": process.returncode})
                 self._start()
+
+
+def follow_parent(stopping: threading.Event) -> None:
+    """In the worker: sets `stopping` when its supervisor closes its input, or dies."""
+    # On Windows, loading a library hangs while a thread is reading standard input itself.
+    lifeline = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
+    def wait() -> None:
+        os.read(lifeline, 1)
+        stopping.set()
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def tell_parent() -> None:
+    """In the worker: a job has ended, so the API can answer those who wait for it."""
+    with contextlib.suppress(OSError):
+        os.write(sys.stdout.fileno(), b"\n")

@@ -1,20 +1,26 @@
 """The contract between a job and whatever hosts it: a notebook, the command line or a Celery worker."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from stormfit.arrays import Floats, Times
-from stormfit.processes.pool import ProcessPool
+from stormfit.errors import Cancelled
+from stormfit.processes.pool import WATCH_SECONDS, Ask, ProcessPool
 from stormfit.schema import Result
-from stormfit.swmm.engine.run import Runner
+from stormfit.swmm.engine.run import Output, Run, Runner
 from stormfit.swmm.engine.runner import LocalRunner, engine_pool
 
 ResultT_co = TypeVar("ResultT_co", bound=Result, covariant=True)
+AFTER = "after"
 
 
 class Progress(Result):
@@ -76,6 +82,12 @@ class Outcome(Generic[ResultT_co]):
     """The same that went to `Host.on_trial`."""
 
 
+def main_model(names: Sequence[str]) -> str | None:
+    """Which of a job's stages or series answers to `after`, the name that dashboards ask for."""
+    models = [name for name in names if name not in ("observed", "rain")]
+    return next((name for name in (AFTER, "best", "predicted", *models) if name in models), None)
+
+
 @dataclass(frozen=True)
 class Host:
     """Once `cancel` is set, `runner` and `pool` raise `Cancelled`; a job then returns its best so far, if any."""
@@ -101,3 +113,58 @@ def local_host(
     # With one thread, BLAS adds up in the same order on every machine.
     with threadpool_limits(1), engine_pool(processes) as engines, pool:
         yield Host(LocalRunner(engines, cancel), pool, cancel, on_progress, on_trial)
+
+
+@contextmanager
+def child_host(ask: Ask, processes: int, memory_bytes: int) -> Iterator[Host]:
+    """A host in a child process, which asks its parent for runs and tells it of progress and trials."""
+    cancel, done = threading.Event(), threading.Event()
+
+    def poll() -> None:
+        while not done.wait(WATCH_SECONDS):
+            if ask("is_cancelled"):
+                cancel.set()
+
+    poller = threading.Thread(target=poll)
+    poller.start()
+    try:
+        pool = _lasting_pool(processes, memory_bytes)
+        yield Host(ProxyRunner(ask, cancel), pool, cancel, partial(ask, "on_progress"), partial(ask, "on_trial"))
+    finally:
+        done.set()
+        poller.join()
+
+
+@cache
+def _lasting_pool(processes: int, memory_bytes: int) -> ProcessPool:
+    """Its processes stay warm for the child's next job."""
+    return ProcessPool(processes, scratch=Path.cwd(), resident_bytes=memory_bytes)
+
+
+@dataclass(frozen=True)
+class ProxyRunner:
+    """A `Runner` whose runs are done by the parent process. That splits them into batches, and names each by an id."""
+
+    ask: Ask
+    cancel: threading.Event
+    unwanted: list[str] = field(default_factory=list)
+    """Left by `run`s that ended early. Those cannot tell the parent: the garbage collector may end one at any time."""
+
+    def run(self, runs: Iterable[Run]) -> Iterator[Output]:
+        runs, pending = iter(runs), deque[str]()
+        if self.unwanted:
+            self.ask("discard", [self.unwanted.pop() for _ in range(len(self.unwanted))])
+        try:
+            while True:
+                while new := list(islice(runs, self.ask("room", len(pending)))):
+                    pending += self.ask("submit", new)
+                if not pending:
+                    return
+                outputs = self.ask("collect", pending[0])
+                pending.popleft()
+                yield from outputs
+        except Cancelled:
+            self.cancel.set()
+            raise
+        finally:
+            self.unwanted.extend(pending)

@@ -1,94 +1,69 @@
-"""Holds a job's lease, and writes its progress, trials and runs in batches."""
+"""Collects a job's progress, trials and runs, and writes them together under its lease."""
 
 import threading
 from collections.abc import Callable
-from typing import Self
 
 from sqlalchemy import Connection
 
-from app.store import leases, outcomes, runs
-from app.store.leases import Lease
+from app.store import jobs, leases, outcomes, runs
+from stormfit.api.resources import Failure, Status
 from stormfit.swmm.engine.run import Output
 from stormfit.work import Progress, Trial
-from worker.site import Site
-
-# Also how soon a cancel is seen, and how much engine time a kill can lose beyond the runs in flight.
-WRITE_SECONDS = 0.25
-IDLE_SECONDS = 0.5
+from worker.context import Worker
 
 
 class Journal:
-    def __init__(self, site: Site, lease: Lease) -> None:
-        self.site, self.lease = site, lease
+    def __init__(self, worker: Worker, lease: leases.Lease, on_end: Callable[[], None]) -> None:
+        self.worker, self.lease, self.on_end = worker, lease, on_end
+        self.ended: Status | None = None
         self.cancel = threading.Event()
         self.progress = Progress(stage="starting")
-        self.fault: Exception | None = None
-        """What ended the writing, such as a lost lease."""
-        self._trials: list[Trial] = []
-        self._runs: dict[str, Output] = {}
-        self._unsaved_seconds = 0.0
-        self._lock = threading.Lock()
-        self._wake = threading.Event()
-        self._closed = False
-        self._keeper = threading.Thread(target=self._keep, name="stormfit-journal", daemon=True)
+        self.has_trials = False
+        # Other threads only append to these.
+        self.trials: list[Trial] = []
+        self.runs: list[tuple[str, Output]] = []
 
-    def __enter__(self) -> Self:
-        self._keeper.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._closed = True
-        self._wake.set()
-        self._keeper.join()
-
-    @property
-    def winding_up(self) -> bool:
-        """Cancelled while it had no worker: it goes through its stored runs, to have a best model to keep."""
-        return self.lease.cancel_requested and bool(self.lease.stored_runs)
+    def is_cancelled(self) -> bool:
+        return self.cancel.is_set()
 
     def on_progress(self, progress: Progress) -> None:
         self.progress = progress
 
     def on_trial(self, trial: Trial) -> None:
-        with self._lock:
-            self._trials.append(trial)
-
-    def on_run(self, key: str, output: Output) -> None:
-        with self._lock:
-            self._runs[key] = output
-            self._unsaved_seconds += output.seconds
-            if self._unsaved_seconds >= WRITE_SECONDS:
-                self._wake.set()
+        self.trials.append(trial)
+        self.has_trials = True
 
     def write(self, ending: Callable[[Connection], None] | None = None) -> None:
-        """With `ending`, the job ends in the same transaction, so its runs are no longer needed."""
-        with self._lock:
-            trials, outputs = self._trials[:], {} if ending else self._runs.copy()
-            self._unsaved_seconds = 0
+        """Renews the lease. `ending` is done in the same transaction."""
+        trials, outputs = self.trials[:], self.runs[:]  # In this order, no trial is stored before its run.
 
         def change(db: Connection) -> bool:
             cancel_requested = leases.renew(db, self.lease, self.progress)
             outcomes.add_trials(db, self.lease.job, trials)
-            runs.add(db, self.lease.job, outputs)
+            runs.add(db, self.lease.job, dict(outputs))
             if ending:
                 ending(db)
             return cancel_requested
 
-        if self.site.write(change) and not self.winding_up:
+        if self.worker.write(change) and not self.lease.winding_up:
             self.cancel.set()
-        with self._lock:
-            del self._trials[: len(trials)]
-            for key in outputs:
-                del self._runs[key]
+        del self.trials[: len(trials)], self.runs[: len(outputs)]
 
-    def _keep(self) -> None:
-        try:
-            while True:
-                self._wake.wait(min(IDLE_SECONDS, self.lease.seconds / 4))
-                self._wake.clear()
-                if self._closed:
-                    return
-                self.write()
-        except Exception as error:
-            self.fault = error
-            self.cancel.set()
+    def end(self, status: Status, error: Failure | None, save: Callable[[Connection], None] | None = None) -> Status:
+        """A job ends once. After that, `save` can still give it the result that it lacks."""
+
+        def ending(db: Connection) -> None:
+            if not self.ended:
+                jobs.end(db, self.lease.job, status, error)
+            if save and (not self.ended or jobs.accept_late_result(db, self.lease.job)):
+                save(db)
+
+        if self.ended:
+            self.worker.write(ending)
+            return self.ended
+        done = {"stage": "finished", "fraction": 1.0} if status == "succeeded" else {"stage": status}
+        self.progress, self.runs = self.progress.model_copy(update=done), []
+        self.write(ending)
+        self.ended = status
+        self.on_end()
+        return status

@@ -1,122 +1,111 @@
-"""A worker process: its Celery consumer, its engine processes, and how it starts and stops."""
+"""A worker process: how it starts, what it keeps running, and how it stops."""
 
 import contextlib
 import gc
 import logging
 import os
 import signal
-import sys
 import threading
 from collections.abc import Callable
 from typing import NoReturn
 
-from app.broker import JOBS_QUEUE, TAKE_JOB, TAKE_RUNS, make_celery, runs_queue
+import psutil
+from celery.worker import state
+
+from app.broker import BATCH_TASK, JOB_TASK, Broker
+from app.disk import POLL_SECONDS, DiskWatch
 from app.logs import configure_logs
 from app.scratch import clear_abandoned, scratch_folder
 from app.settings import Settings
-from app.store import leases
+from app.store import workers
 from app.store.database import OUTAGES, Database
 from app.store.migrate import is_current
+from app.supervisor import follow_parent, tell_parent
 from stormfit.processes.pool import ProcessPool
 from stormfit.swmm.engine.runner import engine_pool
-from worker.desk import Desk
-from worker.lanes import Lanes
-from worker.site import Site
+from worker.batch_task import BatchTask
+from worker.consumer import celery_worker
+from worker.context import Worker
+from worker.job_task import JobTask
+from worker.sweeper import heartbeat, sweep
 
 STOP_SECONDS = 8
+PRELOAD = ("worker.kinds",)
 log = logging.getLogger(__name__)
 
 
-def run(settings: Settings, attached: bool = False) -> NoReturn:
-    """An `attached` worker stops when its standard input closes, and prints a line whenever a job ends."""
+def run(settings: Settings, takes_jobs: bool = True, attached: bool = False) -> NoReturn:
+    """An `attached` worker is the child of `stormfit serve`."""
     configure_logs(settings)
     gc.freeze()  # What the imports made is never garbage, and would be searched in every full collection.
     gc.enable()
     stopping = threading.Event()
     # In a thread, since the main one may be inside the event's own lock.
     for number in (signal.SIGTERM,) if attached else (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: _start(stopping.set))
+        signal.signal(number, lambda *_: threading.Thread(target=stopping.set).start())
     if attached:
-        # On Windows, loading a library hangs while a thread is reading standard input itself.
-        lifeline = os.dup(0)
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        _start(lambda: _stop_with_parent(lifeline, stopping))
-    code = 0
+        follow_parent(stopping)
+    code, memory = 0, (settings.job_memory_mb or psutil.virtual_memory().total // 2**21) * 2**20
     with (
         scratch_folder(settings.data_folder()) as scratch,
         engine_pool(settings.processes, scratch) as engines,
-        ProcessPool(settings.processes, scratch=scratch) as pool,
+        ProcessPool(settings.max_jobs, scratch=scratch, preload=PRELOAD, resident_bytes=memory, patience=1) as pool,
     ):
         engines.warm_up()
         database = Database(settings, retries=True)
-        site = Site(scratch.name, settings, database, make_celery(settings), engines, pool, stopping)
-        if _wait_for_schema(site):
-            site.write(leases.retire, clear_abandoned(scratch))
-            code = _work(site, _tell_parent if attached else lambda: None)
+        worker = Worker(scratch.name, settings, database, Broker(settings), engines, DiskWatch(scratch), stopping)
+        if takes_jobs:  # The first job finds its process ready.
+            list(pool.map(os.getpid, [()]))
+        jobs = JobTask(worker, pool, tell_parent if attached else lambda: None, threading.Semaphore(settings.max_jobs))
+        with contextlib.suppress(*OUTAGES):  # Raised only once it is stopping.
+            if not worker.read(is_current):
+                log.info("waiting for `stormfit serve` to set up the database")
+            while not (worker.read(is_current) or stopping.wait(0.1)):
+                pass
+            if not stopping.is_set():
+                worker.write(workers.retire, clear_abandoned(scratch))
+                code = _work(worker, jobs, takes_jobs)
     # Celery's consumer may be waiting for its broker, and has nothing to save.
     logging.shutdown()
     os._exit(code)
 
 
-def _work(site: Site, on_job_end: Callable[[], None]) -> int:
-    lanes = Lanes(site)
-    desk = Desk(site, lanes, on_job_end)
-    site.celery.task(desk.take_jobs, name=TAKE_JOB)
-    site.celery.task(lanes.wake, name=TAKE_RUNS)
-    consumer = site.celery.WorkController(
-        hostname=f"stormfit@{site.id}",
-        pool="threads",
-        concurrency=site.settings.max_jobs + 2,
-        queues=[JOBS_QUEUE, runs_queue(site.id)],
-        without_mingle=True,
-        without_gossip=True,
-        without_heartbeat=True,
-    )
-    broken = threading.Event()
+def _work(worker: Worker, jobs: JobTask, takes_jobs: bool) -> int:
+    stopping, broken, batches = worker.stopping, threading.Event(), BatchTask(worker)
+    worker.broker.celery.task(jobs.run, name=JOB_TASK)
+    worker.broker.celery.task(batches.run, name=BATCH_TASK)
 
-    def vital(duty: Callable[[], None]) -> None:
-        try:
-            duty()
-        except Exception:
-            log.exception("worker broke")
-        if not site.stopping.is_set():
-            broken.set()
-            site.stopping.set()
+    def keep(duty: Callable[[], object], every: float | None = None) -> None:
+        """In a thread of its own, so that a slow broker delays no heartbeat. The worker stops if a duty does."""
 
-    _start(lambda: vital(consumer.start))
-    _start(lambda: vital(lanes.serve))
-    log.info("worker started", extra={"worker": site.id, "processes": site.engines.size})
-    vital(desk.keep_watch)
-    lanes.wake()
-    desk.hand_back_jobs(STOP_SECONDS)
-    with contextlib.suppress(*OUTAGES):
-        site.write(leases.retire, [site.id])
-    log.info("worker stopped", extra={"worker": site.id})
+        def loop() -> None:
+            try:
+                duty()
+                while every and not stopping.wait(every):
+                    duty()
+            except Exception:
+                if not stopping.is_set():
+                    log.exception("worker broke")
+                    broken.set()
+            finally:
+                stopping.set()
+
+        threading.Thread(target=loop, daemon=True).start()
+
+    heartbeat(worker, takes_jobs)  # First, or its claims would look like a dead worker's.
+    keep(celery_worker(worker, takes_jobs).start)
+    keep(lambda: heartbeat(worker, takes_jobs), min(2, worker.settings.lease_seconds / 4))
+    keep(lambda: sweep(worker), 1)
+    keep(worker.disk.is_full, POLL_SECONDS)
+    keep(lambda: batches.parts.clear(), 60)
+    if takes_jobs:
+        keep(jobs.pool.keep_one_idle, 2)
+    log.info("worker started", extra={"worker": worker.id, "processes": worker.engines.size})
+    while not stopping.wait(1):  # On Windows, an endless wait holds up Ctrl-C.
+        pass
+    state.should_stop = 0
+    # A job gives up its slot once it has been handed back.
+    all(jobs.slots.acquire(timeout=STOP_SECONDS) for _ in range(worker.settings.max_jobs))
+    worker.write(workers.retire, [worker.id])
+    log.info("worker stopped", extra={"worker": worker.id})
     return int(broken.is_set())
-
-
-def _wait_for_schema(site: Site) -> bool:
-    tries = 0
-    while True:
-        with contextlib.suppress(*OUTAGES):
-            if is_current(site.database):
-                return True
-        tries += 1
-        if tries == 50:
-            log.warning("waiting for the database, which `stormfit serve` sets up")
-        if site.stopping.wait(0.1):
-            return False
-
-
-def _stop_with_parent(lifeline: int, stopping: threading.Event) -> None:
-    os.read(lifeline, 1)
-    stopping.set()
-
-
-def _tell_parent() -> None:
-    with contextlib.suppress(OSError):
-        os.write(sys.stdout.fileno(), b"\n")
-
-
-def _start(duty: Callable[[], object]) -> None:
-    threading.Thread(target=duty, daemon=True).start()

@@ -46,7 +46,7 @@ def create_app(service: Service) -> FastAPI:
     app.include_router(results_router("/v1/jobs/{id}", "results", _job_id))
     app.include_router(results_router("/v1/published/{name}", "published", published.published_job))
     mount_dashboard(app)
-    problems.handle_errors(app)
+    problems.handle_errors(app, service.settings.data)
     # A request meets the last of these first.
     app.add_middleware(Tagging)
     app.add_middleware(Guard, service=service)

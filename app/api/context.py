@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from celery import Celery
 from fastapi import Depends, Query, Request
 
 from app.api.offload import Offload
 from app.api.waiting import Waiter
+from app.broker import Broker
 from app.settings import Settings
 from app.store.database import Database
 
@@ -16,7 +16,7 @@ from app.store.database import Database
 class Service:
     settings: Settings
     database: Database
-    celery: Celery
+    broker: Broker
     offload: Offload
     waiter: Waiter
 

@@ -7,12 +7,12 @@ from app.api.caching import never_changes
 from app.api.context import Limit, Offset, ServiceDep
 from app.api.forms import Observed, Options, json_field, only, received
 from app.api.slow import slow
-from app.api.tabular import Format, ViewDep, answer, rows_of
+from app.api.tabular import Format, ViewDep, answer, one_by_one, rows_of
 from app.store import records, uploads
 from app.store.tables import datasets
 from stormfit.api.resources import DatasetRow, Page, StoredDataset
 from stormfit.api.rows import ArrayBlock, RowTable
-from stormfit.series.dataset import Dataset
+from stormfit.series.dataset import Column, StoredColumns
 from stormfit.series.options import ReadOptions
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
@@ -51,10 +51,17 @@ def read_dataset_series(
     """Column by column. A gap has the value null."""
     with service.database.read() as db:
         never_changes(request, records.find(db, datasets, id)["id"])
-        dataset = Dataset.from_bytes(uploads.load(db, datasets, id).files[0].data)
-    columns = dataset.columns if column is None else [dataset.column(column)]
-    shown = [(each, view.indices(each.times, each.values, 0 if each.clock == "utc" else None)) for each in columns]
-    blocks = (ArrayBlock(c.times[at], (c.name, c.values[at], c.unit), utc=c.clock == "utc") for c, at in shown)
+        outline = StoredColumns(records.file_reader(db, id)).outline
+    columns = outline.columns if column is None else [outline.column(column)]
+    periods = [view.period(0 if each.clock == "utc" else None) for each in columns]
+
+    def block(column: Column, period: tuple[float, float]) -> ArrayBlock:
+        with service.database.read() as db:
+            part = StoredColumns(records.file_reader(db, id)).load(column, *period)
+        at = view.within(part.times, part.values, *period)
+        return ArrayBlock(part.times[at], (part.name, part.values[at], part.unit), utc=part.clock == "utc")
+
+    blocks = one_by_one(block, zip(columns, periods, strict=True))
     return answer(RowTable.of_arrays(list(DatasetRow.model_fields), blocks), format)
 
 

@@ -40,7 +40,7 @@ class Guard:
         try:
             access = await run_in_threadpool(self._access, _key(request))
         except OUTAGES as error:
-            return for_error(error)
+            return for_error(error, self.service.settings.data)
         if access == "open" and not _is_local(request):
             detail = "Without an API key the service answers only at localhost. Make one with `stormfit keys create`."
             return problem(403, "foreign_host", detail)

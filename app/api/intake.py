@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from sqlalchemy import Table
 
 from app.api.context import Service
-from app.broker import TAKE_JOB, ring
-from app.contents import Content, Inputs
+from app.broker import JOB_TASK
+from app.contents import Content, Inputs, content_id
 from app.errors import NotFound
 from app.store import inputs, jobs, uploads
 from app.store import tables as t
@@ -33,7 +33,7 @@ def read_dataset(service: Service, files: Sequence[Upload], options: ReadOptions
 def _read(service: Service, table: Table, chore: str, files: Sequence[Upload], *options: Spec) -> Content:
     if not files:
         raise InputError(f"No file was sent for the {table.name.removesuffix('s')}. Choose one.", "empty_file")
-    id = uploads.content_id(files, repr(options))
+    id = content_id(files, repr(options))
     with contextlib.suppress(NotFound), service.database.read() as db:
         return uploads.load(db, table, id)
     content: Content = service.offload(chore, id, files, *options)
@@ -80,6 +80,6 @@ def _add(service: Service, request: JobRequest, given: Inputs, key: str | None, 
         for table, content in new.items():
             uploads.add(db, table, content)
         job = jobs.add(db, request, given.model_id, inputs.needed_jobs(request), key)
-    ring(service.celery, TAKE_JOB)
+    service.broker.send(JOB_TASK, job=job.id)
     log.info("job accepted", extra={"job": job.id, "kind": job.kind})
     return job

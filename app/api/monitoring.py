@@ -17,8 +17,9 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.context import ServiceDep
-from app.errors import Unavailable
-from app.store import leases
+from app.disk import is_full
+from app.errors import DiskFull, Unavailable
+from app.store import leases, workers
 from app.store import tables as t
 from app.store.database import now
 from stormfit import __version__
@@ -32,23 +33,30 @@ log = logging.getLogger(__name__)
 
 @router.get("/health")
 def health(service: ServiceDep) -> Health:
-    """200 once the database answers and a worker is alive, else 503. It needs no key."""
+    """200 while the database answers, a worker takes jobs and the disks have room, else 503. It needs no key."""
+    if is_full(service.settings.data):
+        raise DiskFull
     with service.database.read() as db:
-        workers = leases.look(db).workers
-    if not workers:
-        raise Unavailable("No worker is alive, so jobs will wait. Start one with `stormfit worker`.", "no_worker")
-    return Health(version=__version__, workers=len(workers), processes=sum(workers.values()))
+        alive = workers.alive(db)
+    if not (taking_jobs := [each for each in alive if each.takes_jobs]):
+        raise Unavailable("No worker takes jobs, so they will wait. Start one with `stormfit worker`.", "no_worker")
+    if all(each.disk_full for each in taking_jobs):
+        raise DiskFull
+    processes, full = sum(each.processes for each in alive), sum(each.disk_full for each in alive)
+    return Health(version=__version__, workers=len(alive), processes=processes, full_disks=full)
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def prometheus_metrics(service: ServiceDep) -> Response:
     """For Prometheus. Figures of jobs and workers come from the database, so they cover every worker."""
     with service.database.read() as db:
-        return Response(generate_latest(REGISTRY) + generate_latest(Stored(db)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(
+            generate_latest(REGISTRY) + generate_latest(DatabaseCollector(db)), media_type=CONTENT_TYPE_PLAIN_0_0_4
+        )
 
 
 @dataclass
-class Stored(Collector):
+class DatabaseCollector(Collector):
     db: Connection
 
     def collect(self) -> Iterator[Metric]:
@@ -58,17 +66,21 @@ class Stored(Collector):
         for group in product(get_args(Kind), get_args(Status)):
             jobs.add_metric(group, counts.get(group, 0))
         yield jobs
-        workers = leases.look(db).workers
+        alive = workers.alive(db)
         oldest = db.scalar(select(func.min(t.jobs.c.created_at)).where(leases.QUEUED))
         for name, meaning, value in (
-            ("workers", "Live workers.", len(workers)),
-            ("worker_processes", "Runs that the workers can do at once.", sum(workers.values())),
+            ("workers", "Live workers.", len(alive)),
+            ("worker_processes", "Runs that the workers can do at once.", sum(each.processes for each in alive)),
             (
                 "oldest_queued_seconds",
                 "Age of the oldest queued job.",
                 (now() - oldest).total_seconds() if oldest else 0,
             ),
-            ("offered_runs", "Runs on offer to other workers.", db.scalar(select(func.count()).select_from(t.offers))),
+            (
+                "offered_runs",
+                "Runs sent to the workers and not yet done.",
+                db.scalar(select(func.sum(t.batches.c.size))),
+            ),
             (
                 "workers_lost",
                 "How often stored jobs lost a worker.",

@@ -3,14 +3,18 @@
 import contextlib
 import pkgutil
 import threading
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Self
 
-from stormfit.errors import StormfitError
+from app.errors import Unavailable
+from stormfit.errors import Cancelled, StormfitError
 from stormfit.processes.pool import Call, Lost, ProcessPool
 
 PROCESSES = 2
 LONGEST_SECONDS = 600
+ABANDONED: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
+"""Once the event is set, nobody waits for the current request's answer."""
 
 
 class Offload:
@@ -24,12 +28,18 @@ class Offload:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._pool.close()
 
     def __call__(self, function: str, *arguments: Any) -> Any:
         """Calls a function of `app.api.chores`. It goes by name, so that its imports stay out of this process."""
-        with self._turn:
-            (answer,) = self._pool.run([Call(_call, (function, arguments), LONGEST_SECONDS)])
+        try:
+            with self._turn:
+                (answer,) = self._pool.run([Call(_call, (function, arguments), LONGEST_SECONDS)], ABANDONED.get())
+        except Cancelled:
+            raise Unavailable("The request was given up, by its client or for a stop. Send it again.") from None
         if isinstance(answer, Lost):
             raise StormfitError(
                 f"The process that worked on this request {answer.cause}. Send less at once.", "process_lost"

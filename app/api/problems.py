@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -11,10 +12,11 @@ from pydantic_core import to_json
 from sqlalchemy.exc import IntegrityError
 from starlette.exceptions import HTTPException
 
-from app.errors import Conflict, NotFound, Unavailable
+from app.disk import caused_by_full_disk, is_full
+from app.errors import Conflict, DiskFull, NotFound, Unavailable
 from app.store.database import OUTAGES
 from stormfit.api.resources import Problem
-from stormfit.errors import Cancelled, LimitError, StormfitError
+from stormfit.errors import LimitError, StormfitError
 from stormfit.processes.pool import StartError
 
 MEDIA_TYPE = "application/problem+json"
@@ -23,9 +25,9 @@ STATUSES: dict[type[StormfitError], int] = {
     Conflict: 409,
     LimitError: 413,
     Unavailable: 503,
-    Cancelled: 503,
     StartError: 503,
 }
+ANSWERS = (StormfitError, RequestValidationError, HTTPException)
 FAULTS_SHOWN = 10
 log = logging.getLogger(__name__)
 
@@ -63,7 +65,10 @@ def _message(fault: Any) -> str:
     return str(fault["msg"]).removeprefix("Value error, ")[:500]
 
 
-def for_error(error: Exception) -> Response:
+def for_error(error: Exception, data: Path) -> Response:
+    """`data` is the data folder. A full disk there makes all kinds of things fail, and few of them say why."""
+    if caused_by_full_disk(error) or (not isinstance(error, ANSWERS) and is_full(data)):
+        error = DiskFull()
     if isinstance(error, StormfitError):
         status = next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 422)
         return problem(status, error.code, error.detail)
@@ -81,13 +86,15 @@ def for_error(error: Exception) -> Response:
     if isinstance(error, OUTAGES):
         log.warning("database unreachable", extra={"error": str(getattr(error, "orig", error))})
         return problem(503, "no_database", "The database does not answer. Try again shortly.")
+    if isinstance(error, OSError):  # The server logs any other itself.
+        log.error("request broke", exc_info=error)
     detail = "A fault in Stormfit ended the request. The service's log has the details."
     return problem(500, "internal_error", detail, {"Connection": "close"})  # As the server is about to do.
 
 
-def handle_errors(app: FastAPI) -> None:
+def handle_errors(app: FastAPI, data: Path) -> None:
     async def answer(_: Request, error: Exception) -> Response:
-        return for_error(error)
+        return for_error(error, data)
 
-    for kind in (StormfitError, RequestValidationError, HTTPException, IntegrityError, *OUTAGES, Exception):
+    for kind in (*ANSWERS, IntegrityError, *OUTAGES, OSError, Exception):
         app.add_exception_handler(kind, answer)

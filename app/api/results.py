@@ -15,13 +15,13 @@ from app.api.caching import never_changes
 from app.api.context import Service, ServiceDep
 from app.api.queries import check_values
 from app.api.slow import slow
-from app.api.tabular import Format, ViewDep, answer, rows_of
+from app.api.tabular import Format, ViewDep, answer, one_by_one, rows_of
 from app.errors import NotFound
 from app.store import jobs, outcomes, records
 from app.store import tables as t
 from stormfit.api.resources import Job, JobRequest, JobResult, SeriesRow, TrialRow
 from stormfit.api.rows import ArrayBlock, RowTable, trial_table
-from stormfit.work import MetricRow
+from stormfit.work import AFTER, MetricRow, main_model
 
 # The report holds users' text. Whatever that does, it runs in an origin of its own and can reach nothing.
 REPORT_POLICY = (
@@ -83,7 +83,7 @@ def results_router(prefix: str, tag: str, job_id: Callable[..., Any]) -> APIRout
     ) -> Response:
         with service.database.read() as db:
             stored = outcomes.list_series(db, job.id)
-            name = outcomes.main_model([each.name for each in stored]) if series == outcomes.AFTER else series
+            name = main_model([each.name for each in stored]) if series == AFTER else series
             if not (chosen := [each for each in stored if gauge in (None, each.gauge) and name in (None, each.name)]):
                 check_values(_given(gauge=gauge, series=series), _present_values(db, job))
             start, end = view.period(_utc_offset(db, job.id) if view.is_zoned else None)
@@ -94,7 +94,10 @@ def results_router(prefix: str, tag: str, job_id: Callable[..., Any]) -> APIRout
             at = view.within(each.times, each.values, start, end)
             return ArrayBlock(each.times[at], (each.gauge, series or each.name, each.values[at], each.unit))
 
-        return answer(RowTable.of_arrays(list(SeriesRow.model_fields), (block(each.number) for each in chosen)), format)
+        return answer(
+            RowTable.of_arrays(list(SeriesRow.model_fields), one_by_one(block, [(each.number,) for each in chosen])),
+            format,
+        )
 
     @router.get("/trials", **rows_of(TrialRow))
     def read_trials(

@@ -1,6 +1,8 @@
 """Rows as JSON or CSV, and the query parameters that choose them."""
 
 import re
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timedelta
 from typing import Annotated, Any, Literal
 
@@ -8,11 +10,13 @@ from fastapi import Depends, Query
 from fastapi.responses import Response, StreamingResponse
 from pydantic import BaseModel, BeforeValidator, WithJsonSchema
 
-from stormfit.api.rows import RowTable
+from stormfit.api.rows import ArrayBlock, RowTable
 from stormfit.api.view import View
 
 EPOCH = datetime(1970, 1, 1)
 MEDIA_TYPES = {"json": "application/json", "csv": "text/csv", "columns": "application/x-ndjson"}
+# However many requests read series at once, only this many series are in memory before they are thinned.
+SERIES_LOADERS = ThreadPoolExecutor(2, "stormfit-series")
 
 
 def _instant(text: str) -> datetime:
@@ -48,6 +52,11 @@ def rows_of(row: type[BaseModel]) -> dict[str, Any]:
     """What OpenAPI says of an endpoint that answers with rows."""
     others = {MEDIA_TYPES[name]: {"schema": {"type": "string"}} for name in ("csv", "columns")}
     return {"response_model": list[row], "responses": {200: {"content": others}}}  # type: ignore[valid-type]
+
+
+def one_by_one(load: Callable[..., ArrayBlock], arguments: Iterable[tuple[Any, ...]]) -> Iterator[ArrayBlock]:
+    """Each series is loaded only once the one before it has been sent."""
+    return (SERIES_LOADERS.submit(load, *each).result() for each in arguments)
 
 
 def answer(table: RowTable, format: str, stream: bool = True) -> Response:

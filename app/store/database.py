@@ -1,10 +1,11 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import re
 import secrets
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,7 +15,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from app.settings import Settings
-from stormfit.errors import StormfitError
+from stormfit.errors import LimitError, StormfitError
 
 # What a database that is down, restarting or overloaded raises.
 OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
@@ -32,8 +33,7 @@ class Database:
             url = URL.create("sqlite", database=str(settings.data_folder() / "stormfit.db"))
         self.is_sqlite = url.get_backend_name() == "sqlite"
         if self.is_sqlite and sqlite3.sqlite_version_info < (3, 35):  # For RETURNING.
-            detail = f"This Python has SQLite {sqlite3.sqlite_version}, and Stormfit needs 3.35 or later. "
-            raise StormfitError(detail + "Use a newer Python, or PostgreSQL.", "old_sqlite")
+            raise StormfitError("Stormfit needs SQLite 3.35 or later. Use a newer Python, or PostgreSQL.", "old_sqlite")
         self.engine = create_engine(
             url if self.is_sqlite else url.set(drivername="postgresql+psycopg"),
             connect_args={"timeout": 60, "isolation_level": None} if self.is_sqlite else POSTGRESQL_OPTIONS,
@@ -52,6 +52,7 @@ class Database:
         patience = f"SET idle_in_transaction_session_timeout = '{max(10, round(settings.lease_seconds))}s'"
         self._setup = SQLITE_SETUP if self.is_sqlite else (patience,)
         event.listen(self.engine, "connect", self._set_up)
+        event.listen(self.engine, "handle_error", _name_size_limits)
 
     def _set_up(self, connection: Any, _: object) -> None:
         for statement in self._setup:
@@ -70,12 +71,21 @@ class Database:
 
     @contextmanager
     def deleting(self) -> Iterator[Connection]:
-        """A write, after which SQLite gives the space back to the disk. PostgreSQL's autovacuum sees to its own."""
         with self.write() as db:
             yield db
+        self.reclaim_space()
+
+    def reclaim_space(self) -> None:
+        """SQLite gives its free pages back, unless the disk is full. PostgreSQL's autovacuum sees to its own."""
         if self.is_sqlite:
-            with self._writer, self.engine.connect() as db:
+            with suppress(sqlite3.OperationalError), self._writer, self.engine.connect() as db:
                 db.connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint")
+
+
+def _name_size_limits(context: Any) -> None:
+    """A value that is too large raises the same classes as an outage, but waiting will not help."""
+    if re.search("invalid memory alloc request|string or blob too big", str(context.original_exception)):
+        raise LimitError("A series is too large for the database. Use a shorter period or fewer gauges.")
 
 
 class Clock(FunctionElement[float]):

@@ -3,15 +3,17 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import Connection, delete, exists, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
 from app.errors import Conflict, NotFound
 from app.store import records, runs
 from app.store import tables as t
-from app.store.database import new_id, now, upsert
+from app.store.database import Clock, new_id, now, upsert
 from stormfit.api.resources import UNFINISHED, Failure, Job, JobRequest, Publication, Status
-from stormfit.errors import InputError
+from stormfit.errors import Cancelled, InputError
 from stormfit.work import Progress
+
+CANCELLED = Failure(code=Cancelled.code, detail=Cancelled().detail)
 
 
 def get(db: Connection, id: str, lock: bool = False) -> Job:
@@ -46,34 +48,20 @@ def repeated(db: Connection, request: JobRequest, idempotency_key: str | None) -
 
 
 def add(db: Connection, request: JobRequest, model: str | None, needs: Collection[str], key: str | None) -> Job:
-    job = Job(
-        id=new_id(),
-        kind=request.kind,
-        status="queued",
-        name=request.name,
-        labels=request.labels,
-        model=model,
-        dataset=getattr(request, "dataset", None),
-        progress=Progress(),
-        error=None,
-        has_result=False,
-        cancel_requested=False,
-        attempts=0,
-        created_at=now(),
-        started_at=None,
-        finished_at=None,
-    )
-    row = job.model_dump() | {"workers_lost": 0, "idempotency_key": key}
-    if not db.scalar(upsert(db, t.jobs).on_conflict_do_nothing().returning(t.jobs.c.id), row):
+    id = new_id()
+    row = {"id": id, "kind": request.kind, "status": "queued", "name": request.name, "labels": request.labels}
+    row |= {"model": model, "dataset": getattr(request, "dataset", None), "idempotency_key": key}
+    insertion = upsert(db, t.jobs).values(created_at=now(), progress=Progress(), sent_at=Clock())
+    if not db.scalar(insertion.on_conflict_do_nothing().returning(t.jobs.c.id), row):
         if earlier := repeated(db, request, key):
             return earlier
         raise Conflict("The job with this Idempotency-Key is being deleted. Try again.")
-    db.execute(insert(t.requests), {"job": job.id, "body": _body(request)})
+    db.execute(insert(t.requests), {"job": id, "body": _body(request)})
     if request.labels:
-        db.execute(insert(t.labels), [{"job": job.id, "name": k, "value": v} for k, v in request.labels.items()])
+        db.execute(insert(t.labels), [{"job": id, "name": k, "value": v} for k, v in request.labels.items()])
     if needs:
-        db.execute(insert(t.needs), [{"job": job.id, "needed": needed} for needed in set(needs)])
-    return job
+        db.execute(insert(t.needs), [{"job": id, "needed": needed} for needed in set(needs)])
+    return get(db, id)
 
 
 def _body(request: JobRequest) -> dict[str, Any]:
@@ -87,8 +75,8 @@ def unfinished(db: Connection, ids: Collection[str]) -> set[str]:
 def cancel(db: Connection, id: str) -> Job:
     db.execute(update(t.jobs).where(t.jobs.c.id == id, t.jobs.c.status.in_(UNFINISHED)).values(cancel_requested=True))
     # A job that is between workers is left for the next one, which makes a result from its stored runs.
-    if get(db, id).status == "queued" and not db.scalar(select(exists().where(t.runs.c.job == id))):
-        end(db, id, "cancelled", Failure(code="cancelled", detail="The job was cancelled before it had a result."))
+    if get(db, id).status == "queued" and not runs.any_for(db, id):
+        end(db, id, "cancelled", CANCELLED)
     return get(db, id)
 
 
@@ -98,6 +86,13 @@ def end(db: Connection, id: str, status: Status, error: Failure | None = None) -
     db.execute(update(t.jobs).where(t.jobs.c.id == id).values(ending))
     db.execute(delete(t.needs).where(t.needs.c.job == id))
     runs.drop(db, id)
+
+
+def accept_late_result(db: Connection, id: str) -> bool:
+    """For a cancelled job. False if it has been deleted, or has its result already."""
+    return bool(
+        db.execute(update(t.jobs).filter_by(id=id, has_result=False).values(has_result=True, error=None)).rowcount
+    )
 
 
 def remove(db: Connection, id: str) -> None:

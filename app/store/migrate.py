@@ -18,9 +18,8 @@ PACKAGE = Path(__file__).parents[1]
 POSTGRESQL_LOCK = 7_867_634
 
 
-def is_current(database: Database) -> bool:
-    with database.read() as db:
-        found = inspect(db).has_table("alembic_version") and db.scalar(text("SELECT version_num FROM alembic_version"))
+def is_current(db: Connection) -> bool:
+    found = inspect(db).has_table("alembic_version") and db.scalar(text("SELECT version_num FROM alembic_version"))
     if found and found > REVISION:
         raise StormfitError(
             f"The database is from a later Stormfit (schema {found}; this one knows {REVISION}). Upgrade Stormfit.",
@@ -32,8 +31,9 @@ def is_current(database: Database) -> bool:
 def migrate(database: Database) -> None:
     """Several processes may call this at once."""
     try:
-        if is_current(database):
-            return
+        with database.read() as db:
+            if is_current(db):
+                return
     except DBAPIError as error:
         address = database.engine.url.set(query={}).render_as_string(hide_password=True)
         raise StormfitError(f"Cannot open the database {address}: {error.orig}", "no_database") from None

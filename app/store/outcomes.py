@@ -15,12 +15,11 @@ from stormfit.api.resources import JOB_RESULT, JobRequest, spec_of
 from stormfit.files import Upload
 from stormfit.learning.result import TrainingResult
 from stormfit.learning.spec import TrainingSpec
-from stormfit.work import MetricRow, Outcome, Series, Trial
+from stormfit.work import AFTER, MetricRow, Outcome, Series, Trial, main_model
 
 # Raise this when a stored result no longer fits the result classes, and rewrite the old ones in a migration.
 FORMAT = 1
 PREDICTOR = "predictor.npz"
-AFTER, GIVEN = "after", ("observed", "rain")
 METRIC_COLUMNS = tuple(MetricRow.model_fields)
 
 
@@ -46,11 +45,6 @@ def save(db: Connection, job: str, request: JobRequest, outcome: Outcome[Any]) -
         row = {"job": job, "number": number, "gauge": each.gauge, "name": each.name, "unit": each.unit}
         row |= {"times": arrays.pack_times(each.times), "data": arrays.pack(each.values, "<f8")}
         db.execute(insert(t.series), row)
-
-
-def main_model(names: Sequence[str]) -> str | None:
-    """Which of a job's stages or series answers to `after`, the name that dashboards ask for."""
-    return next((name for name in (AFTER, "best", "predicted", *names) if name in names and name not in GIVEN), None)
 
 
 def add_trials(db: Connection, job: str, trials: Sequence[Trial]) -> None:

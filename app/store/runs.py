@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, exists, select
 
 from app.store import arrays
 from app.store import tables as t
@@ -20,8 +20,8 @@ def add(db: Connection, job: str, outputs: Mapping[str, Output]) -> None:
         db.execute(upsert(db, t.runs).on_conflict_do_nothing(), rows)
 
 
-def keys(db: Connection, job: str) -> set[str]:
-    return set(db.scalars(select(t.runs.c.key).where(t.runs.c.job == job)))
+def any_for(db: Connection, job: str) -> bool:
+    return bool(db.scalar(select(exists().where(t.runs.c.job == job))))
 
 
 def get(db: Connection, job: str, wanted: Collection[str]) -> dict[str, Output]:
@@ -38,6 +38,6 @@ def get(db: Connection, job: str, wanted: Collection[str]) -> dict[str, Output]:
 
 
 def drop(db: Connection, job: str) -> None:
-    # Offers first: a worker stores a run only along with deleting its offer, so none can arrive after this.
-    for table in (t.offers, t.runs, t.parts):
+    # Batches first: a worker stores a run only along with deleting its batch, so none can arrive after this.
+    for table in (t.batches, t.runs, t.parts):
         db.execute(delete(table).where(table.c.job == job))

@@ -1,24 +1,12 @@
 """The schema. A change here needs a migration in alembic/versions, and `REVISION` set to it."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
-from sqlalchemy import (
-    JSON,
-    Boolean,
-    Column,
-    DateTime,
-    Dialect,
-    Double,
-    ForeignKey,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    Table,
-    Text,
-    TypeDecorator,
-)
+from sqlalchemy import Column, Dialect, ForeignKey, Index, MetaData, Table
+from sqlalchemy.types import JSON, Boolean, DateTime, Double, Integer, LargeBinary, Text, TypeDecorator
 
 REVISION = "0002"
 
@@ -52,65 +40,70 @@ class Moment(TypeDecorator[datetime]):
         return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
 
 
+_required: Callable[..., Column[Any]] = partial(Column, nullable=False)
+_key: Callable[..., Column[Any]] = partial(Column, primary_key=True)
+
+
+def _table(name: str, *parts: Any) -> Table:
+    return Table(name, metadata, *parts)
+
+
 def _created() -> Column[Any]:
-    return Column("created_at", Moment, nullable=False, index=True)
+    return _required("created_at", Moment, index=True)
 
 
 def _job(**options: Any) -> Column[Any]:
-    return Column("job", ForeignKey("jobs.id", ondelete="CASCADE"), nullable=False, **options)
+    return _required("job", ForeignKey("jobs.id", ondelete="CASCADE"), **options)
 
 
 # The content of models, datasets, results and predictors, in pieces because both databases limit a value's size.
-files = Table(
+files = _table(
     "files",
-    metadata,
-    Column("owner", String, primary_key=True),
-    Column("number", Integer, primary_key=True),
-    Column("piece", Integer, primary_key=True),
-    Column("name", String, nullable=False),
-    Column("data", LargeBinary, nullable=False),
+    _key("owner", String),
+    _key("number", Integer),
+    _key("piece", Integer),
+    _required("name", String),
+    _required("data", LargeBinary),
 )
 
-models = Table(
+models = _table(
     "models",
-    metadata,
-    Column("id", String, primary_key=True),
-    Column("name", String, nullable=False),
-    Column("files", JSON, nullable=False),
-    Column("summary", JSON, nullable=False),
-    Column("warnings", JSON, nullable=False),
+    _key("id", String),
+    _required("name", String),
+    _required("files", JSON),
+    _required("summary", JSON),
+    _required("warnings", JSON),
     _created(),
 )
 
-datasets = Table(
+datasets = _table(
     "datasets",
-    metadata,
-    Column("id", String, primary_key=True),
-    Column("files", JSON, nullable=False),
-    Column("columns", JSON, nullable=False),
-    Column("warnings", JSON, nullable=False),
+    _key("id", String),
+    _required("files", JSON),
+    _required("columns", JSON),
+    _required("warnings", JSON),
     _created(),
 )
 
-jobs = Table(
+jobs = _table(
     "jobs",
-    metadata,
-    Column("id", String, primary_key=True),
-    Column("kind", String, nullable=False),
-    Column("status", String, nullable=False),
+    _key("id", String),
+    _required("kind", String),
+    _required("status", String),
     Column("name", String, index=True),
-    Column("labels", JSON, nullable=False),
+    _required("labels", JSON),
     Column("model", ForeignKey("models.id"), index=True),
     Column("dataset", ForeignKey("datasets.id"), index=True),
-    Column("progress", JSON, nullable=False),
+    _required("progress", JSON),
     Column("error", JSON(none_as_null=True)),
-    Column("has_result", Boolean, nullable=False),
-    Column("cancel_requested", Boolean, nullable=False),
+    _required("has_result", Boolean, default=False),
+    _required("cancel_requested", Boolean, default=False),
     # Rises with each claim, so that a worker that was thought dead can write no more.
-    Column("attempts", Integer, nullable=False),
-    Column("workers_lost", Integer, nullable=False),
+    _required("attempts", Integer, default=0),
+    _required("workers_lost", Integer, default=0),
     Column("worker", String),
     Column("lease_until", Double),
+    _required("sent_at", Double, server_default="0"),
     Column("idempotency_key", String, unique=True),
     _created(),
     Column("started_at", Moment),
@@ -118,139 +111,118 @@ jobs = Table(
     Index(None, "status", "created_at"),
 )
 
-# Apart from the job, whose row is written twice a second.
-requests = Table("requests", metadata, _job(primary_key=True), Column("body", JSON, nullable=False))
+# Apart from the job, whose row is written several times a second.
+requests = _table("requests", _job(primary_key=True), _required("body", JSON))
 
-labels = Table(
-    "labels",
-    metadata,
-    _job(primary_key=True),
-    Column("name", String, primary_key=True),
-    Column("value", String, nullable=False),
-    Index(None, "name", "value"),
+labels = _table(
+    "labels", _job(primary_key=True), _key("name", String), _required("value", String), Index(None, "name", "value")
 )
 
 # The jobs whose results an unfinished job will read.
-needs = Table(
-    "needs", metadata, _job(primary_key=True), Column("needed", ForeignKey("jobs.id"), primary_key=True, index=True)
-)
+needs = _table("needs", _job(primary_key=True), Column("needed", ForeignKey("jobs.id"), primary_key=True, index=True))
 
 # `format` numbers the layout of the body and of the job's series; `version` is the release that wrote them.
-results = Table(
+results = _table(
     "results",
-    metadata,
     _job(primary_key=True),
-    Column("format", Integer, nullable=False),
-    Column("version", String, nullable=False),
-    Column("body", String, nullable=False),
+    _required("format", Integer),
+    _required("version", String),
+    _required("body", String),
 )
 
 # Rows with a negative number repeat those of the job's main model under the stage `after`.
-metrics = Table(
+metrics = _table(
     "metrics",
-    metadata,
     _job(primary_key=True),
-    Column("number", Integer, primary_key=True),
+    _key("number", Integer),
     Column("gauge", String),
     Column("event", String),
-    Column("use", String, nullable=False),
-    Column("stage", String, nullable=False),
-    Column("metric", String, nullable=False),
+    _required("use", String),
+    _required("stage", String),
+    _required("metric", String),
     Column("value", Double),
     Column("unit", String),
 )
 
-trials = Table(
+trials = _table(
     "trials",
-    metadata,
     _job(primary_key=True),
-    Column("number", Integer, primary_key=True),
-    Column("status", String, nullable=False),
+    _key("number", Integer),
+    _required("status", String),
     Column("objective", Double),
-    Column("parameters", JSON, nullable=False),
-    Column("measured", JSON, nullable=False),
+    _required("parameters", JSON),
+    _required("measured", JSON),
     Column("error", String),
 )
 
-series = Table(
+series = _table(
     "series",
-    metadata,
     _job(primary_key=True),
-    Column("number", Integer, primary_key=True),
-    Column("gauge", String, nullable=False),
-    Column("name", String, nullable=False),
+    _key("number", Integer),
+    _required("gauge", String),
+    _required("name", String),
     Column("unit", String),
-    Column("times", LargeBinary, nullable=False),
-    Column("data", LargeBinary, nullable=False),
+    _required("times", LargeBinary),
+    _required("data", LargeBinary),
 )
 
-predictors = Table(
+predictors = _table(
     "predictors",
-    metadata,
-    Column("id", String, primary_key=True),
+    _key("id", String),
     Column("job", ForeignKey("jobs.id", ondelete="SET NULL"), index=True),
     Column("name", String),
-    Column("spec", JSON, nullable=False),
+    _required("spec", JSON),
     _created(),
 )
 
-published = Table(
-    "published",
-    metadata,
-    Column("name", String, primary_key=True),
-    Column("job", ForeignKey("jobs.id"), nullable=False, index=True),
-    _created(),
-)
+published = _table("published", _key("name", String), _required("job", ForeignKey("jobs.id"), index=True), _created())
 
 # The finished runs of unfinished jobs.
-runs = Table(
+runs = _table(
     "runs",
-    metadata,
     _job(primary_key=True),
-    Column("key", String, primary_key=True),
-    Column("details", JSON, nullable=False),
-    Column("times", LargeBinary, nullable=False),
-    Column("data", LargeBinary, nullable=False),
+    _key("key", String),
+    _required("details", JSON),
+    _required("times", LargeBinary),
+    _required("data", LargeBinary),
 )
 
-# Runs that any worker may take.
-offers = Table(
-    "offers",
-    metadata,
-    Column("id", String, primary_key=True),
+# Runs that have been sent to the workers, and not yet delivered.
+batches = _table(
+    "batches",
+    _key("id", String),
     _job(index=True),
     Column("worker", String),
-    Column("lease_until", Double, nullable=False),
-    _created(),
-    Column("run", JSON, nullable=False),
-    Column("data", LargeBinary, nullable=False),
+    _required("size", Integer),
+    _required("runs", String),
 )
 
-# The pieces of run files that several offers share.
-parts = Table(
+# The parts of their run files. One that has no `batch` is shared by all of its job's.
+parts = _table(
     "parts",
-    metadata,
     _job(primary_key=True),
-    Column("digest", String, primary_key=True),
-    Column("data", LargeBinary, nullable=False),
+    _key("digest", String),
+    _key("piece", Integer),
+    Column("batch", ForeignKey("batches.id", ondelete="CASCADE"), index=True),
+    _required("data", LargeBinary),
 )
 
-workers = Table(
+workers = _table(
     "workers",
-    metadata,
-    Column("id", String, primary_key=True),
-    Column("host", String, nullable=False),
-    Column("processes", Integer, nullable=False),
-    Column("lease_until", Double, nullable=False),
+    _key("id", String),
+    _required("host", String),
+    _required("processes", Integer),
+    _required("takes_jobs", Boolean),
+    _required("disk_full", Boolean),
+    _required("lease_until", Double),
 )
 
-keys = Table(
+keys = _table(
     "keys",
-    metadata,
-    Column("id", String, primary_key=True),
-    Column("name", String, nullable=False),
-    Column("sha256", String, nullable=False, unique=True),
-    Column("read_only", Boolean, nullable=False),
+    _key("id", String),
+    _required("name", String),
+    _required("sha256", String, unique=True),
+    _required("read_only", Boolean),
     _created(),
     Column("revoked_at", Moment),
 )

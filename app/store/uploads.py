@@ -1,7 +1,5 @@
 """Models and datasets, stored once for each content."""
 
-import hashlib
-from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Table, select, update
@@ -11,14 +9,6 @@ from app.errors import Conflict
 from app.store import records
 from app.store.database import now, upsert
 from app.store.tables import jobs
-from stormfit import __version__
-from stormfit.files import Upload
-
-
-def content_id(uploads: Sequence[Upload], options: str) -> str:
-    """A later release may read the same bytes better, so its version counts too."""
-    identity = __version__, options, [(upload.name, upload.digest) for upload in uploads]
-    return hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
 
 
 def add(db: Connection, table: Table, content: Content) -> dict[str, Any]:

@@ -222,6 +222,8 @@ class Health(Result):
     workers: int
     processes: int
     """How many runs the workers can do at once."""
+    full_disks: int = 0
+    """How many of the workers are waiting for room on their disks."""
 
 
 class DatasetRow(Result):

@@ -1,6 +1,7 @@
 """The program of a `ProcessPool`'s child: answers pickled calls on its standard streams until they close.
 
-Its first answer says whether it could start: None, or the error that an import raised.
+Its first answer says whether it could start: None, or the error that an import raised. After that, each message is a
+pair: `value` or `error` ends a call, and `question` waits for the parent's reply in mid-call.
 """
 
 import ctypes
@@ -9,6 +10,7 @@ import os
 import pickle
 import signal
 import sys
+import threading
 import traceback
 
 PR_SET_PDEATHSIG = 1
@@ -43,18 +45,28 @@ def main() -> None:
         pickle.dump(message, answers, pickle.HIGHEST_PROTOCOL)
         answers.flush()
 
+    turn = threading.Lock()
+
+    def ask(*question: object) -> object:
+        with turn:
+            send(("question", question))
+            kind, reply = pickle.load(calls)
+        if kind == "error":
+            raise reply
+        return reply
+
     sys.path[:], has_watchdog, preload, limits = pickle.load(calls)
     if not has_watchdog:
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     confine(*limits)
     send(import_error(preload))
     while calls.peek(1):  # type: ignore[union-attr]
-        function, arguments = pickle.load(calls)
+        function, arguments, may_ask = pickle.load(calls)
         try:
-            answer: tuple[object, Exception | None] = function(*arguments), None
+            answer = "value", function(ask, *arguments) if may_ask else function(*arguments)
         except Exception as error:
             error.add_note(traceback.format_exc())
-            answer = None, error
+            answer = "error", error
         send(answer)
         del function, arguments, answer  # An idle child should hold no model in memory.
 

@@ -19,9 +19,12 @@ from math import inf
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
+import psutil
+
 from stormfit.errors import Cancelled, StormfitError
 
 T = TypeVar("T")
+Ask = Callable[..., Any]
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # Temporary files go to the child's folder by a relative path: SWMM takes only short paths, in the ANSI code page.
 ENVIRONMENT = ONE_THREAD | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), os.curdir)
@@ -31,6 +34,8 @@ NEEDS_WATCHDOG = sys.platform != "linux"
 WATCH_SECONDS = 0.1
 # Imports take a second or two. This only ends one that hangs, so it allows for a very busy machine.
 START_SECONDS = 300
+# How long `keep_one_idle` leaves spare processes: their memory, against a second to start each again.
+SPARE_SECONDS = 60
 
 
 def core_count() -> int:
@@ -42,6 +47,9 @@ class Call(Generic[T]):
     function: Callable[..., T]
     arguments: tuple[Any, ...] = ()
     timeout: float = inf
+    on_question: Ask | None = None
+    """With this, the function gets a first argument `ask`, which calls it here in the parent. `ask` returns
+    what this returns, and raises a `StormfitError` that this raises."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,8 @@ class Child:
         self.folder = tempfile.mkdtemp(dir=scratch, prefix="")
         self.calls = 0
         self.deadline = inf
-        self.timed_out = self.ready = False
+        self.timed_out = self.ready = self.over_memory = False
+        self.idle_since = time.monotonic()
         try:
             self.process = _python("child.py", stdout=subprocess.PIPE, cwd=self.folder, env=os.environ | ENVIRONMENT)
             self.watchdog = _python("watchdog.py", str(self.process.pid)) if NEEDS_WATCHDOG else None
@@ -91,13 +100,26 @@ class Child:
 
     def answer(self, call: Call[T]) -> T | Lost:
         self.calls += 1
-        reply = self._exchange((call.function, call.arguments), call.timeout)
+        reply = self._exchange((call.function, call.arguments, call.on_question is not None), call.timeout)
+        while call.on_question and not isinstance(reply, Lost) and reply[0] == "question":
+            try:
+                reply = self._exchange(("value", call.on_question(*reply[1])), call.timeout)
+            except StormfitError as error:
+                reply = self._exchange(("error", error), call.timeout)
+            except BaseException:  # It is still waiting for its answer, so it can serve no other call.
+                self.process.kill()
+                self.process.wait()
+                raise
         if isinstance(reply, Lost):
             return reply
-        value, error = reply
-        if error:
-            raise error
-        return value
+        if reply[0] == "error":
+            raise reply[1]
+        return reply[1]
+
+    def resident_bytes(self) -> int:
+        with contextlib.suppress(psutil.Error):
+            return psutil.Process(self.process.pid).memory_info().rss
+        return 0
 
     def end(self) -> None:
         # The watchdog goes first, while the id that it holds cannot yet be another process's.
@@ -136,7 +158,7 @@ def _python(script: str, *arguments: str, **options: Any) -> "subprocess.Popen[b
 
 
 @dataclass
-class Batch:
+class CallGroup:
     """One caller's calls: the threads that wait for them, and the children now working on them."""
 
     threads: ThreadPoolExecutor
@@ -148,6 +170,9 @@ class ProcessPool:
     """Several threads may share a pool. Each may always use one process, so a long job cannot hold up a short one.
 
     Each child first imports `preload`. If it cannot, a call raises what `start_error` makes of the cause.
+    `memory_bytes` limits a child's address space, on Linux. A child that holds more than `resident_bytes` of memory
+    is ended, on any system, and its call raises `MemoryError`. While all children are busy, a call waits for one
+    before it starts another, until none has come free for `patience` seconds.
     """
 
     def __init__(
@@ -160,7 +185,10 @@ class ProcessPool:
         calls_per_process: int | None = None,
         memory_bytes: int | None = None,
         file_bytes: int | None = None,
+        resident_bytes: int | None = None,
+        patience: float = 0,
     ) -> None:
+        self.resident_bytes, self._patience = resident_bytes, patience
         self.size = size or core_count()
         self._setup = preload, (memory_bytes, file_bytes)
         self._start_error = start_error
@@ -179,15 +207,19 @@ class ProcessPool:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @property
-    def free(self) -> int:
-        """How many of its processes have nothing to do."""
-        return max(0, self.size - len(self._busy))
-
     def warm_up(self) -> None:
         """Start every process now, without waiting for their imports."""
         with self._change:
             self._idle += [self._start() for _ in range(self.size - len(self._idle) - len(self._busy))]
+
+    def keep_one_idle(self) -> None:
+        """Call it now and then: it starts a process if none is idle, and ends spare ones that have long been so."""
+        with self._change:
+            if not (self._idle or self._closed) and len(self._busy) < self.size:
+                with contextlib.suppress(OSError, StartError):  # The next call meets the same fault, and reports it.
+                    self._idle.append(self._start())
+            while len(self._idle) > 1 and time.monotonic() - self._idle[0].idle_since > SPARE_SECONDS:
+                self._idle.pop(0).end()
 
     def close(self) -> None:
         with self._change:
@@ -205,28 +237,28 @@ class ProcessPool:
         """Answers in the order of `calls`. An exception in a call is raised here."""
         calls = iter(calls)
         pending: deque[Future[T | Lost]] = deque()
-        with self.batch() as batch:
+        with self.group() as group:
             while True:
                 for call in islice(calls, 2 * self.size - len(pending)):
-                    pending.append(batch.threads.submit(self.answer, batch, call))
+                    pending.append(group.threads.submit(self.answer, group, call))
                 if not pending:
                     return
-                self.watch(batch, pending[0], cancel)
+                self.watch(group, pending[0], cancel)
                 yield pending.popleft().result()
 
     @contextlib.contextmanager
-    def batch(self) -> Iterator[Batch]:
+    def group(self) -> Iterator[CallGroup]:
         """For a caller that schedules by itself: its threads call `answer` while it calls `watch`."""
-        batch = Batch(ThreadPoolExecutor(self.size, "stormfit-call"))
+        group = CallGroup(ThreadPoolExecutor(self.size, "stormfit-call"))
         try:
-            yield batch
+            yield group
         finally:
             with self._change:
-                batch.abandoned = True
-                for child in batch.children:
+                group.abandoned = True
+                for child in group.children:
                     child.process.kill()
                 self._change.notify_all()
-            batch.threads.shutdown(cancel_futures=True)
+            group.threads.shutdown(cancel_futures=True)
 
     def map(
         self, function: Callable[..., T], arguments: Iterable[tuple[Any, ...]], cancel: threading.Event | None = None
@@ -237,57 +269,72 @@ class ProcessPool:
                 raise StormfitError(f"A worker process {answer.cause}. It may have run out of memory.", "process_lost")
             yield answer
 
-    def watch(self, batch: Batch, answer: Future[Any], cancel: threading.Event | None, seconds: float = inf) -> None:
-        """Wait for `answer`, but at most `seconds`. Meanwhile, end the calls that pass their time limit."""
+    def watch(
+        self, group: CallGroup, answer: Future[Any], cancel: threading.Event | None, seconds: float = inf
+    ) -> bool:
+        """Whether `answer` came within `seconds`. Meanwhile, ends the calls that pass their time or memory limit."""
         until = time.monotonic() + seconds
-        while not (self._closed or (cancel and cancel.is_set())):
+        while not (self._closed or group.abandoned or (cancel and cancel.is_set())):
             if wait([answer], min(WATCH_SECONDS, until - time.monotonic())).done:
-                return
+                return True
             with self._change:
-                for child in batch.children:
-                    if time.monotonic() > child.deadline:
-                        child.timed_out = True
+                for child in group.children:
+                    child.timed_out |= time.monotonic() > child.deadline
+                    child.over_memory |= self._holds_over(child, 1)
+                    if child.timed_out or child.over_memory:
                         child.process.kill()
             if time.monotonic() >= until:
-                return
+                return False
         raise Cancelled
 
-    def answer(self, batch: Batch, call: Call[T]) -> T | Lost:
+    def answer(self, group: CallGroup, call: Call[T]) -> T | Lost:
         # A crash gets a second try: the process may have been killed from outside, which must not change a result.
         for _ in range(2):
-            with self._child(batch) as child:
+            with self._child(group) as child:
                 failure = child.start_failure()
                 answer = Lost(failure) if failure else child.answer(call)
+            if child.over_memory:
+                raise MemoryError
             if not isinstance(answer, Lost) or child.timed_out:
                 break
         if failure:
-            raise Cancelled if batch.abandoned or self._closed else self._start_error(failure)
+            raise Cancelled if group.abandoned or self._closed else self._start_error(failure)
         return answer
+
+    def _holds_over(self, child: Child, share: float) -> bool:
+        return self.resident_bytes is not None and child.resident_bytes() > share * self.resident_bytes
 
     def _start(self) -> Child:
         return self._starter.submit(Child, self._scratch, self._setup).result()
 
     @contextlib.contextmanager
-    def _child(self, batch: Batch) -> Iterator[Child]:
+    def _child(self, group: CallGroup) -> Iterator[Child]:
         def stopped() -> bool:
-            return batch.abandoned or self._closed
+            return group.abandoned or self._closed
 
         with self._change:
-            self._change.wait_for(lambda: stopped() or not batch.children or len(self._busy) < self.size)
+            self._change.wait_for(lambda: stopped() or not group.children or len(self._busy) < self.size)
+            while self._busy and not (self._idle or stopped()) and self._change.wait(self._patience):
+                pass
             if stopped():
                 raise Cancelled
+            while self._idle and self._idle[-1].process.poll() is not None:
+                self._idle.pop().end()  # Killed from outside, which must not use up a call's second try.
             child = self._idle.pop() if self._idle else self._start()
             self._busy.add(child)
-            batch.children.add(child)
+            group.children.add(child)
         try:
             yield child
         finally:
             with self._change:
                 self._busy.remove(child)
-                batch.children.remove(child)
+                group.children.remove(child)
                 spent = child.calls == self._calls_per_process or child.timed_out or child.process.poll() is not None
+                # What one call left in memory must not count against the next.
+                spent = spent or child.over_memory or self._holds_over(child, 0.75)
                 if spent or not child.ready or stopped() or len(self._idle) >= self.size:
                     child.end()
                 else:
+                    child.idle_since = time.monotonic()
                     self._idle.append(child)
                 self._change.notify_all()

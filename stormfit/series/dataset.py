@@ -1,8 +1,10 @@
 """Observed series, read and checked."""
 
 import json
+import math
 import re
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, Self
@@ -136,18 +138,41 @@ class Dataset:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         """The arrays are read-only views of `data`."""
-        if data[:8] != SIGNATURE:
+        view = memoryview(data)
+        stored = StoredColumns(lambda start, end: view[start:end])
+        return cls(tuple(stored.load(column) for column in stored.outline.columns), stored.outline.warnings)
+
+
+class StoredColumns:
+    """Reads what `Dataset.to_bytes` wrote, a column or a period at a time. `read` gives a range of those bytes."""
+
+    def __init__(self, read: Callable[[int, int], bytes | memoryview]) -> None:
+        if read(0, 8) != SIGNATURE:
             raise InputError("This is not a dataset that this version of Stormfit stored. Upload the files again.")
-        at = 16 + int.from_bytes(data[8:16], "little")
-        header = json.loads(data[16:at])
-        columns = []
+        at = 16 + int.from_bytes(read(8, 16), "little")
+        header = json.loads(bytes(read(16, at)))
+        warnings, columns = tuple(Notice(**each) for each in header["warnings"]), []
+        self._read, self._places = read, dict[str, tuple[int, int]]()
         for fields in header["columns"]:
             rows = fields.pop("rows")
-            times, values = np.frombuffer(data, "<M8[s]", rows, at), np.frombuffer(data, "<f8", rows, at + 8 * rows)
-            columns.append(Column(times=times, values=values, **fields))
-            at += 16 * rows
-        warnings = tuple(Notice(**each) for each in header["warnings"])
-        return cls(tuple(_with_dropped_unit(column, warnings) for column in columns), warnings)
+            columns.append(
+                _with_dropped_unit(Column(times=np.empty(0, "M8[s]"), values=np.empty(0), **fields), warnings)
+            )
+            self._places[fields["name"]], at = (at, rows), at + 16 * rows
+        self.outline = Dataset(tuple(columns), warnings)
+        """The dataset without its rows."""
+
+    def load(self, column: Column, start: float = -math.inf, end: float = math.inf) -> Column:
+        """A column of the outline, with its rows from `start` to `end` inclusive, in seconds since 1970."""
+        at, rows = self._places[column.name]
+
+        def time(row: int) -> int:
+            return int.from_bytes(self._read(at + 8 * row, at + 8 * row + 8), "little", signed=True)
+
+        first = bisect_left(range(rows), start, key=time) if start > -math.inf else 0
+        last = bisect_right(range(rows), end, first, key=time) if end < math.inf else rows
+        times, values = (self._read(base + 8 * first, base + 8 * last) for base in (at, at + 8 * rows))
+        return replace(column, times=np.frombuffer(times, "<M8[s]"), values=np.frombuffer(values, "<f8"))
 
 
 def _with_dropped_unit(column: Column, warnings: Sequence[Notice]) -> Column:

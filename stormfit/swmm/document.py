@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from stormfit.errors import InputError
+from stormfit.errors import InputError, LimitError
 from stormfit.files import encoding_of
 
 # The engine knows a header by how it starts, and takes the first match.
@@ -29,6 +29,7 @@ SECTIONS = {
     "INLET": "INLETS",
 }  # fmt: skip
 MOST_TOKENS = 40
+MOST_HEADERS = 100_000
 LARGEST_NUMBER = 1e40
 HEADER = re.compile(r'\n[ \t\r\ufeff]*"?\[([^ \t\r\n;]*)')
 TOKEN = re.compile(r'"([^"]*)"?|([^ \t\r]+)')
@@ -177,6 +178,8 @@ class Document:
         blocks, section, start, line = [], "TITLE", 0, 0
         for header in HEADER.finditer(text):
             blocks.append(Block(section, line, text[start : header.start()]))
+            if len(blocks) > MOST_HEADERS:
+                raise LimitError(f"The model has over {MOST_HEADERS:,} section headers. Join the sections of one name.")
             start, line = header.start() + 1, blocks[-1].last_line + 1
             if not (known := keyword(header[1], SECTIONS)):
                 detail = f"Line {line}: SWMM has no section [{header[1][:40]}. Correct its name or remove the section."

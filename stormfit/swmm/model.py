@@ -1,6 +1,7 @@
 """A model as uploaded: its .inp and the side files that it names."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -19,6 +20,10 @@ from stormfit.swmm.records import SeriesText, TimeSeries, inline_series, rain_st
 from stormfit.swmm.side_files import Reference, base_name, for_engine, match_files, match_name, references
 
 MOST_MODEL_BYTES = 300_000_000
+# A parsed row takes some 300 bytes however short it is. Time series are read in bulk, and outlines are not read.
+MOST_LINES, MOST_PARSED_LINES, MOST_SIDE_FILE_LINES = 5_000_000, 2_000_000, 20_000_000
+BULK_SECTIONS = ("TIMESERIES", "POLYGONS", "VERTICES")
+ENDLESS_LINE = re.compile(rb"[\r\n][^\r\n;]{1000000}")
 
 
 class ModelSummary(Result):
@@ -124,19 +129,40 @@ def read_model(model: Upload, files: Sequence[Upload] = ()) -> Model:
     _check_size(model.name, len(model.data))
     if not model.data or model.data.isspace():
         raise InputError(f"{model.name} is empty. Send the model's .inp file.", "empty_file")
+    _check_lines(model, MOST_LINES)
     document = Document.parse(model.data)
+    parsed = sum(each.last_line - each.first_line for each in document.blocks if each.section not in BULK_SECTIONS)
+    if parsed > MOST_PARSED_LINES:
+        raise LimitError(
+            f"{model.name} has {parsed:,} lines beside its time series and outlines, and the limit is "
+            f"{MOST_PARSED_LINES:,}. Cut the model down to the part that drains to your gauges."
+        )
     if len(document.blocks) == 1:
         raise InputError(f"{model.name} has no section such as [OPTIONS], so it is no SWMM .inp file.", "broken_model")
     wanted = references(document)
     names = {match_name(reference.path) for reference in wanted}
     unpacked = [upload for archive, folder in archives for upload in archive.side_files(names, folder)]
-    used = {upload.name: upload for upload in match_files(wanted, [*files, *unpacked]).values()}
+    matched = match_files(wanted, [*files, *unpacked])
+    for path in {reference.path for reference in wanted if reference.section != "FILES"}:
+        _check_lines(matched[path], MOST_SIDE_FILE_LINES)
+    used = {upload.name: upload for upload in matched.values()}
     result = Model(model, tuple(used.values()), document)
     if result.options.end <= result.options.report_start:
         raise InputError(f"{model.name} ends before its reporting starts. Correct END_DATE.", "broken_model")
     if result.options.start < EARLIEST or result.options.end > LATEST:
         raise InputError(f"The dates of {model.name} are out of range. Give years in four digits.", "broken_model")
     return result
+
+
+def _check_lines(file: Upload, most: int) -> None:
+    """Before the file is split into lines and words, which takes many times its size in memory."""
+    if (lines := file.data.count(b"\n") or file.data.count(b"\r")) > most:
+        raise LimitError(
+            f"{file.name} has {lines:,} lines, and the limit is {most:,}. "
+            "Keep long time series in side files, and cut them to the period that you need."
+        )
+    if ENDLESS_LINE.search(file.data):
+        raise LimitError(f"{file.name} has a line of over a million characters, which SWMM cannot read. Split it.")
 
 
 def _check_size(name: str, size: int) -> None:

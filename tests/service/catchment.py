@@ -35,6 +35,7 @@ EVENTS = [
 SPEC = {"gauges": GAUGES, "parameters": PARAMETERS, "events": EVENTS, "objective": "nse"}
 QUICK, SLOW = 60, 5
 """Routing steps: a run takes a few milliseconds, or about a tenth of a second."""
+ENDLESS = {"step": SLOW, "method": {"name": "grnn", "samples": 4096}, "max_runs": 5000}
 
 
 def model(step=QUICK, imperviousness=40.0, width=200.0, title="Made-up catchment"):

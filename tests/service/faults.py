@@ -14,7 +14,7 @@ LEASE_SECONDS = 3
 
 
 def long_request(api):
-    return api.request(catchment.SLOW, method={"name": "grnn", "samples": 32})
+    return api.request(catchment.SLOW, method={"name": "grnn", "samples": 64}, max_runs=100)
 
 
 def column(api, query, **values):
@@ -44,7 +44,7 @@ def assert_unharmed(api, workers, job, undisturbed, stored=()):
     assert len(endings) == 1
     done = runs_done(workers, job)
     assert not [key for key in stored if done[key] > 1], "a stored run was repeated"
-    assert not any(column(api, f"SELECT job FROM {table}") for table in ("runs", "offers", "parts"))
+    assert not any(column(api, f"SELECT job FROM {table}") for table in ("runs", "batches", "parts"))
 
 
 def assert_burst_ends_correctly(api, workers, count=200):

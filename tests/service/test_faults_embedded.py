@@ -5,6 +5,7 @@ import signal
 import psutil
 import pytest
 
+from stormfit.swmm.engine.runner import OUTPUT_LIMIT_BYTES
 from tests.service.api import Api
 from tests.service.faults import (
     assert_burst_ends_correctly,
@@ -43,9 +44,13 @@ def restart(service):
     service.ready()
 
 
-def test_an_engine_process_is_killed(service, undisturbed, job):
-    worker_of(service).children()[0].kill()
-    assert_unharmed(service, [service], job, undisturbed)
+@pytest.mark.parametrize("engines", [True, False], ids=["engines", "the job's own"])
+def test_child_processes_are_killed(service, undisturbed, job, engines):
+    stored = stored_runs(service, job)
+    for child in worker_of(service).children():
+        if (child.rlimit(psutil.RLIMIT_FSIZE)[0] == OUTPUT_LIMIT_BYTES) == engines:
+            child.kill()
+    assert_unharmed(service, [service], job, undisturbed, stored)
     assert service.get(f"/v1/jobs/{job}")["attempts"] == 1
 
 

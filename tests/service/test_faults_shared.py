@@ -5,9 +5,9 @@ import signal
 from dataclasses import dataclass
 
 import pytest
-import redis
+from celery import Celery
 
-from app.broker import JOBS_QUEUE
+from app.broker import BATCH_TASK, JOB_TASK, JOBS_QUEUE, RUNS_QUEUE
 from tests.service import catchment
 from tests.service.api import Api
 from tests.service.faults import (
@@ -104,7 +104,24 @@ def test_workers_leave_and_join_in_mid_job_and_a_cancel_reaches_them_all(cluster
     api.run(api.sweep(2))
     api.call("POST", f"/v1/jobs/{job}/cancel")
     assert api.end(job, "cancelled")["has_result"]
-    assert column(api, "SELECT job FROM offers") == []
+    assert column(api, "SELECT job FROM batches") == []
+
+
+def test_celery_s_own_tools_see_the_work(cluster, redis_server):
+    """With a Celery that knows nothing of Stormfit, as the `celery` command and Flower are."""
+    api, events = cluster.api, []
+    with Celery(broker=redis_server.url, set_as_current=False) as celery, celery.connection() as connection:
+        job = api.under_way(api.submit(api.sweep(10_000, catchment.SLOW)))
+        active = celery.control.inspect(timeout=30, limit=2).active()
+        running = [task["kwargs"] for tasks in active.values() for task in tasks if task["name"] == JOB_TASK]
+        assert (len(active), running) == (2, [{"job": job}])
+        queues = celery.control.inspect(timeout=30, limit=2).active_queues()
+        assert [{queue["name"] for queue in each} for each in queues.values()] == [{JOBS_QUEUE, RUNS_QUEUE}] * 2
+        celery.events.Receiver(connection, {"*": events.append}).capture(limit=30, timeout=30)
+    assert {"task-received", "task-started", "task-succeeded"} <= {event["type"] for event in events}
+    assert any(event.get("name") == BATCH_TASK and job in event["kwargs"] for event in events)
+    api.call("POST", f"/v1/jobs/{job}/cancel")
+    api.end(job, "cancelled")
 
 
 def test_the_api_is_killed(cluster, undisturbed, job):
@@ -117,15 +134,17 @@ def test_redis_is_killed_and_comes_back_empty(cluster, undisturbed, job, redis_s
     api = cluster.api
     redis_server.close()
     try:
-        api.run(api.sweep(2))
+        waiting = api.submit(api.sweep(2))
         assert api.log("broker unreachable")
+        assert_unharmed(api, cluster.workers, job, undisturbed)
+        assert api.get(f"/v1/jobs/{waiting}")["status"] == "queued"
     finally:
         redis_server.start()
-    assert_unharmed(api, cluster.workers, job, undisturbed)
-    api.run(api.sweep(2))
-    with redis.Redis.from_url(redis_server.url) as client:
-        until(lambda: sum(each["cmd"] == "brpop" for each in client.client_list()) >= 2, "the workers to listen again")
-        until(lambda: not client.llen(JOBS_QUEUE), "the message to be taken")
+    assert api.end(waiting)["attempts"] == 1
+    again = api.submit(api.sweep(10_000, catchment.SLOW))
+    until(lambda: all(runs_done([worker], again) for worker in cluster.workers), "a run on each worker")
+    api.call("POST", f"/v1/jobs/{again}/cancel")
+    api.end(again, "cancelled")
 
 
 def test_postgresql_is_restarted(cluster, undisturbed, job, postgresql):

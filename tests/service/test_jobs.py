@@ -10,8 +10,6 @@ import pytest
 
 from tests.service import catchment
 
-ENDLESS = {"step": catchment.SLOW, "method": {"name": "grnn", "samples": 4096}, "max_runs": 5000}
-
 
 @pytest.fixture(scope="module")
 def training(api):
@@ -117,7 +115,7 @@ def test_job_lists_are_filtered_and_paged_newest_first(api, calibration):
 
 
 def test_a_cancelled_calibration_keeps_its_best_model_scored_honestly(api):
-    job = api.under_way(api.submit(api.request(**ENDLESS)), trials=6)
+    job = api.under_way(api.submit(api.request(**catchment.ENDLESS)), trials=6)
     assert api.get(f"/v1/jobs/{job}", wait=0.05)["progress"]["runs"] > 0
     assert api.refusal("GET", f"/v1/jobs/{job}/result", 409)["code"] == "not_finished"
     api.refusal("DELETE", f"/v1/jobs/{job}", 409)
@@ -140,7 +138,7 @@ def test_cancelling_a_finished_job_changes_nothing(api, calibration):
 
 
 def test_long_jobs_on_every_process_do_not_hold_up_a_short_one(api):
-    long_jobs = [api.submit(api.request(**ENDLESS)) for _ in range(2)]
+    long_jobs = [api.submit(api.request(**catchment.ENDLESS)) for _ in range(2)]
     api.run(api.sweep(2))
     for job in long_jobs:
         assert api.call("POST", f"/v1/jobs/{job}/cancel").json()["status"] == "running"

@@ -5,8 +5,14 @@ import lzma
 
 import pytest
 
+from tests.service import catchment
 from tests.service.api import Api
 from tests.service.make_release_database import RELEASES
+
+
+def unpack(name, folder):
+    (folder / "data").mkdir()
+    (folder / "data" / "stormfit.db").write_bytes(lzma.decompress((RELEASES / f"{name}.db.xz").read_bytes()))
 
 
 def assert_still_holds(then, now, place):
@@ -21,10 +27,9 @@ def assert_still_holds(then, now, place):
         assert now == (pytest.approx(then, abs=1e-6) if isinstance(then, float) else then), place
 
 
-@pytest.mark.parametrize("version", sorted(path.name.removesuffix(".db.xz") for path in RELEASES.glob("*.db.xz")))
+@pytest.mark.parametrize("version", sorted(path.name.removesuffix(".json.xz") for path in RELEASES.glob("*.json.xz")))
 def test_a_release_s_database_still_opens(tmp_path, version):
-    (tmp_path / "data").mkdir()
-    (tmp_path / "data" / "stormfit.db").write_bytes(lzma.decompress((RELEASES / f"{version}.db.xz").read_bytes()))
+    unpack(version, tmp_path)
     answers = json.loads(lzma.decompress((RELEASES / f"{version}.json.xz").read_bytes()))
     with Api(tmp_path) as api:
         api.ready()
@@ -37,3 +42,12 @@ def test_a_release_s_database_still_opens(tmp_path, version):
         # A report reads the stored result into today's classes.
         for job in api.get("/v1/jobs")["items"]:
             assert "<html" in api.call("GET", f"/v1/jobs/{job['id']}/report.html").text
+
+
+def test_a_job_that_was_running_when_a_release_was_killed_is_finished(tmp_path):
+    """The database holds a sweep of 24 runs in mid-job, with 5 of them stored and a lease that never runs out."""
+    unpack("0.1.0-killed", tmp_path)
+    with Api(tmp_path) as api:
+        (job,) = api.ready().get("/v1/jobs")["items"]
+        assert api.end(job["id"])["attempts"] == 2
+        assert api.outcome(job["id"]) == api.outcome(api.run(api.sweep(24, catchment.SLOW, name="unfinished")))

@@ -32,7 +32,7 @@ def test_keys_commands_say_when_they_find_no_database(tmp_path):
 
 def test_an_old_sqlite_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
-    with pytest.raises(StormfitError, match=r"needs 3\.35"):
+    with pytest.raises(StormfitError, match=r"SQLite 3\.35"):
         Database(Settings(data=tmp_path))
 
 
