@@ -11,7 +11,7 @@ import uvicorn
 from app.api.application import create_app
 from app.api.context import Service
 from app.api.offload import Offload
-from app.api.waiting import Waiter
+from app.api.waiting import LongPoller
 from app.broker import Broker
 from app.settings import Settings
 from app.store import keys
@@ -28,7 +28,7 @@ class Server(uvicorn.Server):
         database = Database(settings)
         migrate(database)
         self.socket = _listen(database, host, port)
-        self.service = Service(settings, database, Broker(settings), offload, Waiter(database))
+        self.service = Service(settings, database, Broker(settings), offload, LongPoller(database))
         app = create_app(self.service)
         # Longer than clients keep an idle connection, so that none is closed as it is used again.
         options = {"timeout_keep_alive": 75, "timeout_graceful_shutdown": GRACE_SECONDS}
@@ -42,9 +42,9 @@ class Server(uvicorn.Server):
 
     def listen_to(self, supervisor: Supervisor) -> None:
         """Its worker tells when a job ends. Unless there can be others, the database need seldom be asked."""
-        supervisor.on_job_end = self.service.waiter.ring
+        supervisor.on_job_end = self.service.long_poller.notify
         if not self.service.settings.broker_url:
-            self.service.waiter.look_seconds = 2
+            self.service.long_poller.poll_seconds = 2
 
     def serve_until_stopped(self) -> None:
         self.service.offload.wait_until_warm()
@@ -53,7 +53,7 @@ class Server(uvicorn.Server):
         self.run([self.socket])
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        self.service.waiter.close()
+        self.service.long_poller.close()
         # A second before the server gives up on its requests, since it cannot end their threads.
         closing = threading.Timer(GRACE_SECONDS - 1, self.service.offload.close)
         closing.daemon = True

@@ -43,7 +43,7 @@ NETWORKS = {
 
 
 @dataclass(frozen=True)
-class Job:
+class Attainment:
     nse: float
     runs: int
     cost: float
@@ -56,8 +56,8 @@ class Case:
     parameters: int
     plain_seconds: float
     target: float
-    to_target: Job
-    by_itself: Job
+    to_target: Attainment
+    by_itself: Attainment
     traces: dict[str, list[float]]
 
     def runs_to_target(self, peer: str) -> int | None:
@@ -91,7 +91,7 @@ def measure(folder: Path, api: Api, host: Host, peers: list[str], budget: int) -
     simulator = Simulator(planned(model, dataset, spec)[0], engine)
     plain = statistics.median((simulator.baseline(), engine.seconds)[1] for _ in range(3))
 
-    def calibrate(target: float | None) -> Job:
+    def calibrate(target: float | None) -> Attainment:
         def spent() -> float:
             return sum(sum(process.cpu_times()[:4]) for process in api.family())
 
@@ -105,7 +105,7 @@ def measure(folder: Path, api: Api, host: Host, peers: list[str], budget: int) -
             before = spent()
             stored = client.add_model(uploads[0], model.files)
             result = client.calibrate(stored, uploads[1], fields | {"target": target}).result()
-        return Job(result.objective_after, result.runs.full, (spent() - before) / plain)
+        return Attainment(result.objective_after, result.runs.full, (spent() - before) / plain)
 
     by_itself, box = calibrate(None), BlackBox(model, dataset, spec, host)
     traces = {peer: box.run(peer, budget, by_itself.nse + MARGIN / 5) for peer in peers}

@@ -7,15 +7,16 @@ from fastapi import Depends, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
-from app.api import datasets, jobs, models, monitoring, predictors, problems, published
-from app.api.caching import Tagging
+from app.api import problems
+from app.api.caching import ETagMiddleware
 from app.api.context import Service
-from app.api.guard import LARGEST_JSON_MB, Guard
+from app.api.guard import LARGEST_JSON_MB, AccessMiddleware
 from app.api.queries import check_names
-from app.api.results import results_router
+from app.api.routes import datasets, jobs, models, monitoring, predictors, published
+from app.api.routes.results import results_router
 from app.dashboard.mount import mount_dashboard
 from stormfit import __version__
-from stormfit.api.resources import Problem
+from stormfit.api.resources import ProblemDetails
 
 PROBLEM = {"content": {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
 
@@ -48,8 +49,8 @@ def create_app(service: Service) -> FastAPI:
     mount_dashboard(app)
     problems.handle_errors(app, service.settings.data)
     # A request meets the last of these first.
-    app.add_middleware(Tagging)
-    app.add_middleware(Guard, service=service)
+    app.add_middleware(ETagMiddleware)
+    app.add_middleware(AccessMiddleware, service=service)
     if service.settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -58,7 +59,7 @@ def create_app(service: Service) -> FastAPI:
             allow_headers=["Authorization", "Content-Type", "Idempotency-Key", "If-None-Match"],
             expose_headers=["Content-Disposition", "ETag", "Location"],
         )
-    app.add_middleware(monitoring.Recording)
+    app.add_middleware(monitoring.RequestLogMiddleware)
     generate = app.openapi
     app.openapi = cache(lambda: _completed(generate()))  # type: ignore[method-assign]
     return app
@@ -66,7 +67,7 @@ def create_app(service: Service) -> FastAPI:
 
 def _completed(document: dict[str, Any]) -> dict[str, Any]:
     """Adds what FastAPI cannot see, such as what the middleware does."""
-    document["components"]["schemas"]["Problem"] = Problem.model_json_schema(mode="serialization")
+    document["components"]["schemas"]["Problem"] = ProblemDetails.model_json_schema(mode="serialization")
     schemes = ("bearer", "basic")
     document["components"]["securitySchemes"] = {name: {"type": "http", "scheme": name} for name in schemes}
     document["security"] = [*({name: []} for name in schemes), {}]

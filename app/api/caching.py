@@ -18,7 +18,7 @@ def never_changes(request: Request, identity: str) -> None:
         raise HTTPException(304)
 
 
-class Tagging:
+class ETagMiddleware:
     """Tags every other answer to a GET by its content."""
 
     def __init__(self, app: ASGIApp) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Query, Request
 
 from app.api.offload import Offload
-from app.api.waiting import Waiter
+from app.api.waiting import LongPoller
 from app.broker import Broker
 from app.settings import Settings
 from app.store.database import Database
@@ -18,7 +18,7 @@ class Service:
     database: Database
     broker: Broker
     offload: Offload
-    waiter: Waiter
+    long_poller: LongPoller
 
 
 async def _service(request: Request) -> Service:

@@ -23,7 +23,7 @@ NEEDS_NO_KEY = re.compile(r"/health|/|/dashboard/.*")
 CHALLENGE = {"WWW-Authenticate": 'Basic realm="Stormfit", Bearer'}
 
 
-class Guard:
+class AccessMiddleware:
     def __init__(self, app: ASGIApp, service: Service) -> None:
         self.app, self.service = app, service
 

@@ -30,13 +30,13 @@ def read_dataset(service: Service, files: Sequence[Upload], options: ReadOptions
     return _read(service, t.datasets, "take_dataset", files, options)
 
 
-def _read(service: Service, table: Table, chore: str, files: Sequence[Upload], *options: Spec) -> Content:
+def _read(service: Service, table: Table, task: str, files: Sequence[Upload], *options: Spec) -> Content:
     if not files:
         raise InputError(f"No file was sent for the {table.name.removesuffix('s')}. Choose one.", "empty_file")
     id = content_id(files, repr(options))
     with contextlib.suppress(NotFound), service.database.read() as db:
         return uploads.load(db, table, id)
-    content: Content = service.offload(chore, id, files, *options)
+    content: Content = service.offload(task, id, files, *options)
     return content
 
 

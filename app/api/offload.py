@@ -34,10 +34,13 @@ class Offload:
         self._pool.close()
 
     def __call__(self, function: str, *arguments: Any) -> Any:
-        """Calls a function of `app.api.chores`. It goes by name, so that its imports stay out of this process."""
+        """Calls a function of `subprocess_tasks`. It goes by name, so that its imports stay out of this process."""
+        abandoned = ABANDONED.get()
         try:
             with self._turn:
-                (answer,) = self._pool.run([Call(_call, (function, arguments), LONGEST_SECONDS)], ABANDONED.get())
+                if abandoned and abandoned.is_set():  # While it waited, so no process need be ended for it.
+                    raise Cancelled
+                (answer,) = self._pool.run([Call(_call, (function, arguments), LONGEST_SECONDS)], abandoned)
         except Cancelled:
             raise Unavailable("The request was given up, by its client or for a stop. Send it again.") from None
         if isinstance(answer, Lost):
@@ -55,4 +58,4 @@ class Offload:
 
 
 def _call(function: str, arguments: tuple[Any, ...]) -> Any:
-    return pkgutil.resolve_name(f"app.api.chores:{function}")(*arguments)
+    return pkgutil.resolve_name(f"app.api.subprocess_tasks:{function}")(*arguments)

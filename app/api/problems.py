@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 from app.disk import caused_by_full_disk, is_full
 from app.errors import Conflict, DiskFull, NotFound, Unavailable
 from app.store.database import OUTAGES
-from stormfit.api.resources import Problem
+from stormfit.api.resources import ProblemDetails
 from stormfit.errors import LimitError, StormfitError
 from stormfit.processes.pool import StartError
 
@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 def problem(status: int, code: str, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     detail = detail.encode(errors="replace").decode()
-    document = Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
+    document = ProblemDetails(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
     headers = {"Retry-After": "2"} if status == 503 else headers
     return Response(to_json(document), status, headers, MEDIA_TYPE)
 

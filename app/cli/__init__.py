@@ -5,7 +5,8 @@ import sys
 
 import typer
 
-from app.cli import calibrate, example, keys, serve, train, worker
+from app.cli import calibrate, example, train
+from app.cli.service import keys, serve, worker
 from stormfit import __version__
 from stormfit.errors import StormfitError
 

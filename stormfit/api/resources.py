@@ -126,7 +126,7 @@ class Failure(Result):
     """The cause and, where there is one, the remedy."""
 
 
-class Problem(Failure):
+class ProblemDetails(Failure):
     """An error, as RFC 9457 describes."""
 
     type: str = "about:blank"

@@ -10,7 +10,7 @@ import httpx
 from pydantic import ValidationError
 
 from stormfit import __version__
-from stormfit.api.resources import Page, Problem
+from stormfit.api.resources import Page, ProblemDetails
 from stormfit.errors import InputError, StormfitError
 from stormfit.schema import Result
 
@@ -119,7 +119,7 @@ def _address(url: str) -> httpx.URL:
 def _refusal(response: httpx.Response) -> ApiError:
     """From the service's problem document (RFC 9457), or else from what answered in its place."""
     try:
-        problem = Problem.model_validate_json(response.content)
+        problem = ProblemDetails.model_validate_json(response.content)
     except ValidationError:
         moved = f" It points to {response.headers['location']}." if response.has_redirect_location else ""
         detail = (

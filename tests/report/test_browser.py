@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from app.api.results import REPORT_POLICY
+from app.dashboard.mount import REPORT_POLICY
 from stormfit.report.html import render_report
 from tests.report.support import BOLD
 

@@ -1,3 +1,5 @@
+"""SWMM models: uploaded, listed, inspected and deleted."""
+
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -6,7 +8,7 @@ from app.api import intake
 from app.api.caching import never_changes
 from app.api.context import Limit, Offset, Service, ServiceDep
 from app.api.forms import ModelFile, SideFiles, only, received
-from app.api.slow import slow
+from app.api.upload_limiter import limited
 from app.store import records, uploads
 from app.store.tables import models
 from stormfit.api.resources import Elements, Page, StoredModel
@@ -16,7 +18,7 @@ router = APIRouter(prefix="/v1/models", tags=["models"])
 
 
 @router.post("", status_code=201, response_model=StoredModel, dependencies=only("model", "files"))
-@slow
+@limited
 def upload_model(service: ServiceDep, response: Response, model: ModelFile, files: SideFiles) -> Any:
     """The engine reads the model before it is accepted."""
     content = intake.read_model(service, received(model, *files))
@@ -38,23 +40,23 @@ def read_model(service: ServiceDep, id: str) -> Any:
 
 
 @router.get("/{id}/parameters", response_model=list[AvailableParameter])
-@slow
+@limited
 def list_parameters(service: ServiceDep, request: Request, id: str) -> Any:
     """What can be calibrated in this model, with current values, units and default ranges."""
     return _ask(service, request, id, "parameters")
 
 
 @router.get("/{id}/elements", response_model=Elements)
-@slow
+@limited
 def list_elements(service: ServiceDep, request: Request, id: str) -> Any:
     return _ask(service, request, id, "elements")
 
 
-def _ask(service: Service, request: Request, id: str, chore: str) -> Any:
+def _ask(service: Service, request: Request, id: str, task: str) -> Any:
     with service.database.read() as db:
         never_changes(request, records.find(db, models, id)["id"])
         files = uploads.load(db, models, id).files
-    return service.offload(chore, files)
+    return service.offload(task, files)
 
 
 @router.delete("/{id}", status_code=204)

@@ -33,14 +33,14 @@ async def _abandoned(request: Request) -> AsyncIterator[threading.Event]:
         listening.cancel()
 
 
-def slow(endpoint: Callable[..., T]) -> Callable[..., Awaitable[T]]:
+def limited(endpoint: Callable[..., T]) -> Callable[..., Awaitable[T]]:
     @functools.wraps(endpoint)
-    async def limited(abandoned: threading.Event, **arguments: Any) -> T:
+    async def wrapper(abandoned: threading.Event, **arguments: Any) -> T:
         ABANDONED.set(abandoned)
         return await to_thread.run_sync(functools.partial(endpoint, **arguments), limiter=LIMITER)
 
     # FastAPI passes what the signature names.
     signature, watched = inspect.signature(endpoint), Annotated[threading.Event, Depends(_abandoned, scope="function")]
     extra = inspect.Parameter("abandoned", inspect.Parameter.KEYWORD_ONLY, annotation=watched)
-    limited.__signature__ = signature.replace(parameters=[*signature.parameters.values(), extra])  # type: ignore[attr-defined]
-    return limited
+    wrapper.__signature__ = signature.replace(parameters=[*signature.parameters.values(), extra])  # type: ignore[attr-defined]
+    return wrapper

@@ -1,3 +1,5 @@
+"""Stable names for jobs, for dashboards."""
+
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path

@@ -14,8 +14,9 @@ from sqlalchemy import Connection
 from app.api.caching import never_changes
 from app.api.context import Service, ServiceDep
 from app.api.queries import check_values
-from app.api.slow import slow
 from app.api.tabular import Format, ViewDep, answer, one_by_one, rows_of
+from app.api.upload_limiter import limited
+from app.dashboard.mount import REPORT_POLICY
 from app.errors import NotFound
 from app.store import jobs, outcomes, records
 from app.store import tables as t
@@ -23,12 +24,6 @@ from stormfit.api.resources import Job, JobRequest, JobResult, SeriesRow, TrialR
 from stormfit.api.rows import ArrayBlock, RowTable, trial_table
 from stormfit.work import AFTER, MetricRow, main_model
 
-# The report holds users' text. Whatever that does, it runs in an origin of its own and can reach nothing.
-REPORT_POLICY = (
-    "sandbox allow-scripts allow-downloads allow-modals; default-src 'none'; script-src 'unsafe-inline'; "
-    "style-src 'unsafe-inline'; img-src data: blob:; font-src data:; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'self'"
-)
 Only = Annotated[str | None, Query(description="Only the rows with this value.")]
 
 
@@ -123,7 +118,7 @@ def results_router(prefix: str, tag: str, job_id: Callable[..., Any]) -> APIRout
         return _download(service, job, "model.zip", "application/zip")
 
     @router.get("/report.html", response_class=HTMLResponse)
-    @slow
+    @limited
     def read_report(service: ServiceDep, job: Finished) -> Response:
         with service.database.read() as db:
             outcome = outcomes.load(db, job.id)

@@ -90,7 +90,7 @@ class DatabaseCollector(Collector):
             yield GaugeMetricFamily(f"stormfit_{name}", meaning, value or 0)
 
 
-class Recording:
+class RequestLogMiddleware:
     """Times and logs each request."""
 
     def __init__(self, app: ASGIApp) -> None:

@@ -1,3 +1,5 @@
+"""Jobs: submitted, listed, waited for, cancelled and deleted."""
+
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -7,8 +9,8 @@ from sqlalchemy import select
 from app.api import intake
 from app.api.context import Limit, Offset, ServiceDep
 from app.api.forms import ModelFile, Observed, Options, SideFiles, SpecField, json_field, only, received
-from app.api.slow import slow
 from app.api.tabular import From, To
+from app.api.upload_limiter import limited
 from app.store import jobs, records
 from app.store import tables as t
 from stormfit.api.resources import CalibrationRequest, Job, JobRequest, Kind, Page, Proposal, Status
@@ -25,7 +27,7 @@ router = APIRouter(prefix="/v1", tags=["jobs"])
 
 
 @router.post("/calibrations", status_code=202, dependencies=only("model", "files", "observed", "options", "spec"))
-@slow
+@limited
 def submit_calibration(
     service: ServiceDep,
     response: Response,
@@ -43,7 +45,7 @@ def submit_calibration(
 
 
 @router.post("/jobs", status_code=202)
-@slow
+@limited
 def submit_job(
     service: ServiceDep, response: Response, job: Annotated[JobRequest, Body()], idempotency_key: IdempotencyKey = None
 ) -> Job:
@@ -57,7 +59,7 @@ def _accepted(response: Response, job: Job) -> Job:
 
 
 @router.post("/proposals", response_model=Proposal)
-@slow
+@limited
 def propose(service: ServiceDep, job: CalibrationRequest) -> Any:
     """The gauges, events and parameters that this calibration would use. Nothing is run or stored."""
     return service.offload("proposal", job, intake.load_inputs(service, job))
@@ -106,7 +108,7 @@ async def read_job(
         ),
     ] = 0,
 ) -> Job:
-    return await service.waiter.wait(id, wait)
+    return await service.long_poller.wait(id, wait)
 
 
 @router.post("/jobs/{id}/cancel")
@@ -114,7 +116,7 @@ def cancel_job(service: ServiceDep, id: str) -> Job:
     """A running job stops within two seconds and keeps its best result so far. A job that has ended stays as it is."""
     with service.database.write() as db:
         job = jobs.cancel(db, id)
-    service.waiter.ring()
+    service.long_poller.notify()
     return job
 
 

@@ -4,8 +4,8 @@ from fastapi import APIRouter, Request, Response
 
 from app.api.caching import never_changes
 from app.api.context import Limit, Offset, Service, ServiceDep
-from app.api.slow import slow
 from app.api.tabular import Format, ViewDep, answer, rows_of
+from app.api.upload_limiter import limited
 from app.store import outcomes, records, uploads
 from app.store import tables as t
 from stormfit.api.resources import Page, PredictionRequest, PredictionRow, StoredPredictor
@@ -28,14 +28,14 @@ def read_predictor(service: ServiceDep, id: str) -> Any:
 
 
 @router.post("/{id}/predictions", **rows_of(PredictionRow))
-@slow
+@limited
 def predict(service: ServiceDep, id: str, body: PredictionRequest, view: ViewDep, format: Format = "json") -> Response:
     """Apply the predictor to a dataset that has the columns it was trained on. Nothing is stored."""
     return answer(_predictions(service, id, body.dataset, view), format)
 
 
 @router.get("/{id}/predictions", **rows_of(PredictionRow))
-@slow
+@limited
 def read_predictions(
     service: ServiceDep, request: Request, id: str, dataset: str, view: ViewDep, format: Format = "json"
 ) -> Response:

@@ -1,3 +1,5 @@
+"""Observations: uploaded, listed, read as rows and deleted."""
+
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
@@ -6,8 +8,8 @@ from app.api import intake
 from app.api.caching import never_changes
 from app.api.context import Limit, Offset, ServiceDep
 from app.api.forms import Observed, Options, json_field, only, received
-from app.api.slow import slow
 from app.api.tabular import Format, ViewDep, answer, one_by_one, rows_of
+from app.api.upload_limiter import limited
 from app.store import records, uploads
 from app.store.tables import datasets
 from stormfit.api.resources import DatasetRow, Page, StoredDataset
@@ -19,7 +21,7 @@ router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 
 
 @router.post("", status_code=201, response_model=StoredDataset, dependencies=only("observed", "options"))
-@slow
+@limited
 def upload_dataset(service: ServiceDep, response: Response, observed: Observed, options: Options = None) -> Any:
     content = intake.read_dataset(service, received(*observed), json_field("options", ReadOptions, options))
     response.headers["Location"] = f"/v1/datasets/{content.id}"
