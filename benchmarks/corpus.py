@@ -97,21 +97,30 @@ def run(host, model, probes, edits=None):
     return answer
 
 
-def twin(host, model, probes, whole):
-    """Made-up readings at the largest outflow, from the model with one parameter changed."""
+def largest_outflow(model, probes, whole):
+    """Its column. Where no outfall moves, that of the liveliest series."""
     outfalls = model.document.named("OUTFALLS")
     outlets = [at for at, probe in enumerate(probes) if probe.element == "node" and probe.name.upper() in outfalls]
     ranges = np.ptp(whole.values, axis=0)
-    column = max(outlets if ranges[outlets].any() else range(len(probes)), key=lambda at: ranges[at])
-    probe, options = probes[column], model.options
-    if whole.seconds > SLOW_SECONDS:
-        steps = max(12, round(1.3 * whole.values[:, column].argmax()))
-        end = int(whole.times[min(steps, len(whole.times) - 1)])
-        shortened = with_options(model.document, period_options(options.start, options.report_start, end))
-        model = model.with_document(shortened)
+    return max(outlets if ranges[outlets].any() else range(len(probes)), key=lambda at: ranges[at])
+
+
+def shortened(model, whole, column):
+    """A slow model ends soon after its peak."""
+    if whole.seconds <= SLOW_SECONDS:
+        return model
+    steps, options = max(12, round(1.3 * whole.values[:, column].argmax())), model.options
+    end = int(whole.times[min(steps, len(whole.times) - 1)])
+    return model.with_document(with_options(model.document, period_options(options.start, options.report_start, end)))
+
+
+def twin(host, model, probes, whole):
+    """Made-up readings at the largest outflow, from the model with one parameter changed."""
+    column, ranges = largest_outflow(model, probes, whole), np.ptp(whole.values, axis=0)
+    model, probe = shortened(model, whole, column), probes[column]
     for name in CANDIDATES:
         entry = CATALOGUE[name]
-        edits = {(row.line, entry.column): f"{row.number(entry.column) * TRUE_FACTOR:.7g}" for row in entry.rows(model)}
+        edits = {entry.cell(row): f"{entry.values([row])[0] * TRUE_FACTOR:.7g}" for row in entry.rows(model)}
         if not edits:
             continue
         truth = run(host, model, (probe,), edits)
@@ -141,27 +150,34 @@ def twin(host, model, probes, whole):
     return summary + "".join(f"\n    {each.code}: {each.detail}" for each in warnings), spec.accept
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def folders_asked_for(description):
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--folder", type=Path, required=True)
     parser.add_argument("names", nargs="*", help="only these models")
     arguments = parser.parse_args()
     folders = [path.parent for path in sorted(arguments.folder.glob("*/model.inp"))]
-    folders = [folder for folder in folders if folder.name in arguments.names or not arguments.names]
+    return [folder for folder in folders if folder.name in arguments.names or not arguments.names]
+
+
+def read_folder(folder):
+    return read_model(Upload.from_path(folder / "model.inp"), [Upload.from_path(path) for path in folder.iterdir()])
+
+
+def main():
+    folders = folders_asked_for(__doc__)
     passed, accepted = Counter(), {}
     with local_host(1) as host:
         for folder in folders:
             print(folder.name, end=": ", flush=True)
             try:
-                source = Upload.from_path(folder / "model.inp")
-                model = read_model(source, [Upload.from_path(path) for path in folder.iterdir()])
+                model = read_folder(folder)
                 verify_model(model, host.runner.pool)
                 list_parameters(model)
                 probes = probes_of(model)
                 whole = run(host, model, probes)
                 checks = {
                     "uploaded": True,
-                    "byte-identical": model.document.to_bytes() == source.data,
+                    "byte-identical": model.document.to_bytes() == model.source.data,
                     "same series as the stock engine": np.array_equal(whole.values, stock_series(folder)),
                 }
                 passed.update(name for name, ok in checks.items() if ok)
