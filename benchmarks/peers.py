@@ -31,7 +31,7 @@ class BlackBox:
         study, self._space = planned(model, dataset, spec)
         self._simulator = Simulator(study, host.runner)
         self._readings = Readings(study, self._simulator.baseline().times)
-        self._objective = Objective(spec, self._readings, self._space.origin)
+        self._objective = Objective("nse", self._readings, spec.criteria, 0, self._space.origin)
         self.start, self.budget, self.target = self._space.origin, 0, 1.0
         self.trace: list[float] = []
 

@@ -1,3 +1,3 @@
 """Calibration of SWMM models, and rainfall-runoff models learned from data."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"

@@ -6,7 +6,7 @@ import numpy as np
 
 from stormfit.arrays import Floats, seconds
 from stormfit.checks.catchment import Catchment
-from stormfit.series.units import convert
+from stormfit.series.units import HOUR, convert
 from stormfit.study.review import Review
 from stormfit.study.sites import Site
 from stormfit.study.study import Study
@@ -14,7 +14,6 @@ from stormfit.swmm.hydraulics import delays, travel_times
 from stormfit.swmm.rain import Rainfall
 from stormfit.wording import count
 
-HOUR = 3600
 LONGEST_SHIFT = 14 * HOUR
 LONGEST_STORM = 120 * HOUR
 SHORTEST_STEP = 300

@@ -83,7 +83,7 @@ def check_drying(model: Model, review: Review) -> None:
         review.report("no_evaporation", f"{detail} Add [EVAPORATION], or set `period` to per_event.", stops=False)
 
 
-def check_inputs_cover_run(model: Model, gauged: Collection[Place], review: Review) -> None:
+def check_inputs_cover_run(uploaded: Model, model: Model, gauged: Collection[Place], review: Review) -> None:
     """For a run that follows monitored rain, and so has left the period that the model was built for."""
     for key, uses in series_uses(model).items():
         inflow = any(
@@ -91,7 +91,7 @@ def check_inputs_cover_run(model: Model, gauged: Collection[Place], review: Revi
         )
         if inflow or any(section in ("OUTFALLS", "EVAPORATION", "TEMPERATURE") for section, _ in uses):
             times = read_series(model, key).times
-            if len(times) and (times[-1] <= model.options.start or times[0] >= model.options.end):
+            if len(times) and shares_time(uploaded, *times[[0, -1]]) and not shares_time(model, *times[[0, -1]]):
                 detail = f"Time series {model.series[key].name} runs from {moment(times[0])} to {moment(times[-1])}"
                 effect = "That inflow is then zero." if inflow else "SWMM then holds it at one value."
                 remedy = "Give it values for the monitored period."

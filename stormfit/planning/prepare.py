@@ -126,7 +126,7 @@ def _check_run(
     if not option_is_on(model.document, "IGNORE_RAINFALL"):
         check_rain(uploaded, model, feeding_gauges(model, gauged), monitored, review)
     if monitored:
-        check_inputs_cover_run(model, gauged, review)
+        check_inputs_cover_run(uploaded, model, gauged, review)
     if is_continuous:
         check_length(model, review)
     review.stop_if_needed()

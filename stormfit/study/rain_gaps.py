@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from stormfit.arrays import Ints, Mask
-from stormfit.checks.clock import HOUR
+from stormfit.series.units import HOUR
 from stormfit.series.rain import FOR_EVER, RainRecord
 from stormfit.study.monitored_rain import Monitored
 from stormfit.study.sites import Site

@@ -10,8 +10,8 @@ from stormfit.calibration.spec import CalibrationSpec
 from stormfit.errors import InputError
 from stormfit.series.dataset import Dataset
 from stormfit.swmm.document import Document
-from tests.calibration.support import RUNOFF, SMALL, STORMS, run, small_twin
-from tests.swmm.support import stock
+from tests.calibration.support import RUNOFF, SMALL, STORMS, flow_gauges, run, small_twin
+from tests.swmm.support import load, stock
 from tests.twins.networks import WEEKDAY, MadeUpNetwork
 from tests.twins.surveys import interval_coverage, survey
 
@@ -90,7 +90,7 @@ def test_the_stock_engine_gets_the_reported_scores_from_the_delivered_file(twin,
 def test_intervals_hold_the_truth_about_nine_times_in_ten(host):
     determined, held, _ = interval_coverage(range(8), host)
     assert determined > 30
-    assert 0.7 < held / determined < 0.99
+    assert 0.82 < held / determined < 0.97
 
 
 def test_imperviousness_may_go_further_where_volumes_demand_it(host):
@@ -129,14 +129,17 @@ def test_an_excluded_period_is_left_out(twin, host):
     assert first.scores == second.scores
 
 
-def test_a_reversed_link_is_read_with_its_sign(twin, host):
-    gauges = [twin.spec["gauges"][0] | {"sign": -1}]
-    plain, reverse = (
-        run(twin, host, gauges=twin.spec["gauges"][:1]),
-        run(with_readings(twin, np.negative), host, gauges=gauges),
+def test_a_reversed_link_is_read_with_its_sign(host):
+    """The same pipe, drawn from its lower node to its upper one."""
+    twin = small_twin(host, replace(SMALL, routing="DYNWAVE", routing_seconds=20), flow_gauges("P1_0"))
+    turned = twin.model.source.data.replace(b"P1_0 J1_0 J0_1", b"P1_0 J0_1 J1_0")
+    assert stock(turned + b"[REPORT]\nLINKS ALL\n", link="P1_0")[1].min() < -10
+    plain = run(twin, host).result
+    reverse = run(replace(twin, model=load(turned)), host, gauges=[twin.spec["gauges"][0] | {"sign": -1}]).result
+    assert reverse.objective_before == pytest.approx(plain.objective_before, abs=1e-4)
+    assert [each.value for each in reverse.parameters] == pytest.approx(
+        [each.value for each in plain.parameters], rel=0.01
     )
-    assert reverse.result.objective_before == pytest.approx(plain.result.objective_before)
-    assert reverse.result.objective_after == pytest.approx(plain.result.objective_after, abs=1e-3)
 
 
 def test_one_large_storm_does_not_drown_out_the_rest(host):

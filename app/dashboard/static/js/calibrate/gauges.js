@@ -5,12 +5,25 @@ import { choice, numberInput, textInput } from "../parts/fields.js";
 import { editor, thenRedraw } from "./editor.js";
 
 const VARIABLES = { link: ["flow", "depth", "velocity"], node: ["inflow", "depth", "head"], subcatchment: ["runoff"] };
+const READINGS = [
+  [undefined, "Instants"],
+  ["end", "Means, timed at the end"],
+  ["start", "Means, timed at the start"],
+];
+
+function readingsChoice(gauge) {
+  const control = choice(gauge, "stamp", READINGS);
+  control.addEventListener("input", () => (gauge.form = gauge.stamp ? "mean" : "instant"));
+  return control;
+}
+
 const SENSORS = {
   title: "Weights and sensors",
   columns: [
     ["Gauge", (g) => g.id ?? g.column, "wide"],
     ["Weight", (g) => numberInput(g, "weight", { min: 0, placeholder: 1 })],
     ["Height above invert", (g) => numberInput(g, "offset", { placeholder: 0 })],
+    ["Readings", readingsChoice],
     [
       "Sign",
       (g) =>
