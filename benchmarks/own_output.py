@@ -13,15 +13,18 @@ from stormfit.work import local_host
 from tests.twins.own_output import MODES, calibrate_on_own_output
 
 MOST_RUNS = 6
+# Of a long record, only so many seconds on either side of its peak are given.
+AROUND_THE_PEAK = 15 * 86400
 
 
 def outcome(model, gauge, output, mode, host):
     """What became of the model, and the evidence."""
-    accept = []
+    accept, values = [], output.values[:, 0]
+    given = abs(output.times - output.times[values.argmax()]) <= AROUND_THE_PEAK
     while True:
         try:
             result = calibrate_on_own_output(
-                model, gauge, output.times, output.values[:, 0], mode, host, max_runs=MOST_RUNS, accept=accept
+                model, gauge, output.times[given], values[given], mode, host, max_runs=MOST_RUNS, accept=accept
             )
             break
         except InputError as error:
