@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from stormfit.arrays import Ints, Mask
-from stormfit.series.units import HOUR
 from stormfit.series.rain import FOR_EVER, RainRecord
+from stormfit.series.units import HOUR
 from stormfit.study.monitored_rain import Monitored
 from stormfit.study.sites import Site
 from stormfit.swmm.model import Model
