@@ -1,5 +1,6 @@
 """What keeps the code easy to find one's way in. import-linter holds the order of the folders."""
 
+import ast
 import re
 from collections import Counter
 from importlib import import_module
@@ -30,6 +31,12 @@ def test_no_folder_of_the_library_is_a_heap():
     sizes = Counter(path.parent for path in (ROOT / "stormfit").rglob("*.py") if path.name != "__init__.py")
     assert sizes[ROOT / "stormfit"] <= 8
     assert {folder: size for folder, size in sizes.items() if size > 18} == {}
+
+
+def test_no_two_classes_share_a_name():
+    trees = (ast.parse(path.read_text("utf-8")) for path in SOURCES)
+    names = Counter(node.name for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+    assert [name for name, uses in names.items() if uses > 1] == []
 
 
 def test_tests_need_no_benchmark():

@@ -19,6 +19,8 @@ LONGEST_STORM = 120 * HOUR
 SHORTEST_STEP = 300
 STORMS = 6
 LEAST_SIMILARITY = 0.5
+# Readings whose rise above their usual level is a smaller share of their range are at capacity, and show no timing.
+LEAST_RISE = 0.1
 LEAST_PAVED_SHARE = 0.1
 # Pipes that are so many times too small for the peak rain fill up and flood, which hides when it fell.
 FAR_TOO_SMALL = 20
@@ -87,7 +89,7 @@ def _answers_at_once(study: Study, site: Site, catchment: Catchment, rain: Rainf
 
 
 def _storms(study: Study, site: Site, rain: Rainfall, step: int) -> list[tuple[Floats, Floats]]:
-    """The rain, and the readings above their median, on one grid around each of the largest storms."""
+    """The rain, and the readings above their lower quartile, on one grid around each of the largest storms."""
     spans = np.array([(seconds(event.start), seconds(event.end)) for event in study.events if event.weather == "wet"])
     if not len(spans):
         return []
@@ -104,10 +106,11 @@ def _storms(study: Study, site: Site, rain: Rainfall, step: int) -> list[tuple[F
         is_read = np.searchsorted(times[near], grid - step) < np.searchsorted(times[near], grid + step, "right")
         if is_read.sum() > 3:
             flows = np.interp(grid, times[near], values[near])
+            swing = np.ptp(flows[is_read])
             flows = np.maximum(flows - np.sort(flows[is_read])[is_read.sum() // 4], 0) * is_read
             depths = np.diff(rain.total_by(np.append(grid[0] - step, grid))) * (
                 is_read | ((grid >= start) & (grid <= end))
             )
-            if flows.any() and depths.any():
+            if flows.max() > LEAST_RISE * swing and depths.any():
                 found.append((depths, flows))
     return found

@@ -23,7 +23,7 @@ from tests.checks.support import (
     warnings_of,
 )
 from tests.planning.support import propose
-from tests.swmm.support import from_rain_file, inp, load
+from tests.swmm.support import from_rain_file, inp, load, stock
 
 HOUR = np.timedelta64(3600, "s")
 SANITARY = {"DWF": "J1 FLOW 20 Day", "PATTERNS": "Day HOURLY" + " 0.4" * 7 + " 1.8" * 3 + " 1.1" * 14}
@@ -160,6 +160,13 @@ def test_a_shifted_clock_stops_the_job(sections, hours, evidence):
 def test_a_clock_one_hour_late_is_reported():
     times, flows = readings()
     assert "after" in warnings_of(surveyed(), dataset(times + HOUR, flows))["clock_shift"]
+
+
+def test_a_sewer_that_runs_full_throughout_is_no_shifted_clock():
+    full = inp("END_TIME 23:00", DWF="J1 FLOW 5000", TIMESERIES="Design 8:00 5\nDesign 8:10 9\nDesign 8:20 5")
+    times, flows = stock(full)
+    flows = np.r_[0, flows[1:] + 20 * np.exp(-np.abs(np.arange(1, len(flows)) - 36))]
+    assert "clock_shift" not in warnings_of(full, dataset(times, flows), accept=["flat_line"])
 
 
 def test_a_slow_catchment_is_no_shifted_clock():

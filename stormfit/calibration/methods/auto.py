@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 # On the unit cube. A larger first box saves full runs where the surrogate is good, and wastes one where it is not.
 FIRST_RADIUS, LEAST_RADIUS, PROBE_LENGTH = 0.6, 0.004, 0.08
+# Errors of 0.3% of the readings' spread are below any meter's, and as small as the engine's own rounding.
+PERFECT_LOSS = 1e-5
 # A fit that stays this poor may be a local one.
 POOR_LOSS = 0.3
 # The first box is halved if the learned routing leaves more than this share of the baseline unexplained.
@@ -40,6 +42,8 @@ def search(problem: Problem, options: AutoMethod) -> Found:
     if not problem.runs.known:
         return Found()
     centre = min(problem.runs.known, key=lambda run: run.loss)
+    if centre.loss < PERFECT_LOSS and problem.target == -np.inf:
+        return Found()
     if unmodelled := problem.surrogate(centre).unmodelled:
         _probe(problem, centre, np.eye(len(centre.point))[unmodelled])
     centre = _refine(problem, centre)
