@@ -12,15 +12,20 @@ LEAST_STEP_SECONDS, LEAST_MEMORY_STEPS = 60, 3
 
 
 class TimeGrid:
-    """The calibration events, each with a lead-in as long as the network's memory, laid end to end."""
+    """The calibration events, each with a lead-in as long as the network's memory, laid end to end.
 
-    def __init__(self, study: Study) -> None:
+    With `until`, the grid stops there, and is fine however long it is.
+    """
+
+    def __init__(self, study: Study, until: int | None = None) -> None:
         options, self.periods = study.model.options, calibration_periods(study)
+        if until is not None:
+            self.periods = [each._replace(end=min(each.end, until)) for each in self.periods if each.start < until]
         self.runoff_step = max(1, min([options.wet_step, *(rain.interval for rain in study.rainfall)]))
         """The engine shortens its wet step to the rain's interval."""
         fine = min(options.report_step, max(self.runoff_step, LEAST_STEP_SECONDS))
-        length = sum(period.end - period.start for period in self.periods)
-        self.step = fine if length / fine <= MOST_FINE_STEPS else options.report_step
+        self.seconds = length = sum(period.end - period.start for period in self.periods)
+        self.step = fine if until is not None or length / fine <= MOST_FINE_STEPS else options.report_step
         averaging = max(site.averaging_seconds for site in study.sites)
         self.memory = max(LEAST_MEMORY_STEPS, min(network_memory(study) + averaging, length) // self.step)
         """In steps."""
@@ -36,6 +41,11 @@ class TimeGrid:
         self.times = np.concatenate([times for _, times in self.pieces])
         self.running = np.concatenate([times >= self.periods[number].start for number, times in self.pieces])
         """False before the engine has started, when nothing flows."""
+
+    def span_of(self, period: int) -> slice:
+        """Where the pieces of a period lie on the grid."""
+        before = sum(len(times) for number, times in self.pieces if number < period)
+        return slice(before, before + sum(len(times) for number, times in self.pieces if number == period))
 
     def positions(self, times: Ints) -> Floats:
         """Where times lie on the grid, counted in steps."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from stormfit.arrays import Floats
 from stormfit.calibration.surrogate.grid import TimeGrid
-from stormfit.calibration.surrogate.runoff import Runoff
+from stormfit.calibration.surrogate.runoff_sources import RunoffSources
 from stormfit.calibration.surrogate.sewer import BaseFlow, Rdii
 from stormfit.calibration.surrogate.source import InflowGroup, InflowSource
 from stormfit.errors import Cancelled
@@ -46,17 +46,17 @@ class Inflows:
         for number, axis in enumerate(space.axes):
             for row in axis.rows if axis.acts else ():
                 self._axes_by_line[row.line].add(number)
-        moving = {cell for axis in space.axes for cell in axis.cells}
-        self._runoff = Runoff(simulator, self.grid, self._group, moving)
+        self._runoff = RunoffSources(simulator, self.grid, self._group, space)
         base_flow = BaseFlow(self.study, self.grid, self._group, space.dry_weather.patterns)
-        sources: list[InflowSource] = [self._runoff, base_flow, Rdii(self.study, self.grid, self._group)]
+        sources: list[InflowSource] = [*self._runoff.sources, base_flow, Rdii(self.study, self.grid, self._group)]
         self._sources = [source for source in sources if source.groups]
         self.gauge_sets = list(self._gauge_sets)
         self._cache: OrderedDict[tuple[int, bytes], Floats] = OrderedDict()
         self._jacobians: list[tuple[Floats, InflowJacobian]] = []
         # If the engine refuses the copies, full runs have to stand in for them.
-        if self._runoff.groups and np.isnan(self._flows(self._runoff, [space.start])[0]).any():
-            self._sources.remove(self._runoff)
+        for source in self._runoff.sources:
+            if source.groups and np.isnan(self._flows(source, [space.start])[0]).any():
+                self._sources.remove(source)
         self.moved = set[int]().union(*(group.axes for source in self._sources for group in source.groups))
         """The parameters that move an inflow."""
         others = set(range(len(space))) - self.moved
@@ -71,15 +71,12 @@ class Inflows:
 
     @property
     def cheap_runs(self) -> int:
-        return self._runoff.runs
+        return self._runoff.cheap_runs
 
     @property
     def jacobian_cost(self) -> float:
-        """In full runs, roughly: a subcatchment's time step costs about as much as a link's."""
-        model = self.study.model
-        land = len(model.network.subcatchments) / self.grid.runoff_step
-        routing = (len(model.network.links) + 0.3) / max(model.options.routing_step, 0.1)
-        return (len(_column_groups(self._runoff.groups)) + 1) * land / (land + routing)
+        """In full runs, roughly."""
+        return sum((len(_column_groups(each.groups)) + 1) * self._runoff.cost(each) for each in self._runoff.sources)
 
     def at(self, points: Sequence[Floats]) -> Floats:
         """By point, gauge set and time on the grid."""

@@ -4,58 +4,129 @@ A cheap run has no pipes: each group of subcatchments drains to an outfall of it
 land, each with other parameters, so one reading of the file and one pass over the rain serve them all.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
-from stormfit.arrays import Floats
+from stormfit.arrays import Floats, Ints
 from stormfit.calibration.surrogate.grid import TimeGrid
 from stormfit.calibration.surrogate.land import Land
-from stormfit.calibration.surrogate.source import GroupOf
 from stormfit.files import Blob
 from stormfit.simulation.simulator import Simulator
+from stormfit.study.periods import RunPeriod
 from stormfit.swmm.catalogue.limits import Values
 from stormfit.swmm.engine.run import Output, Probe, Run
 from stormfit.swmm.engine.runfile import section_text, settings
 from stormfit.swmm.options import duration, period_options
 from stormfit.swmm.period import start_edits
-from stormfit.swmm.timeseries import series_uses
+from stormfit.swmm.timeseries import evaporates, series_uses
 
-WEATHER = ("OPTIONS", "RAINGAGES", "TEMPERATURE", "EVAPORATION", "PATTERNS", "CURVES")
+CLIMATE = ("OPTIONS", "TEMPERATURE", "EVAPORATION", "PATTERNS")
+WEATHER = (*CLIMATE, "RAINGAGES", "CURVES")
+NO_PIPES = {"FLOW_ROUTING": "STEADY", "IGNORE_ROUTING": "NO", "SKIP_STEADY_STATE": "NO", "RULE_STEP": "0:00:00"}
 # Subcatchments times time steps in one run. Beyond this, the copies are better spread over the cores.
 WORK_PER_RUN = 1_500_000
 MOST_SUBCATCHMENTS_PER_RUN = 5000
+# What a time step costs the engine whatever the land, in subcatchments, and what reading a subcatchment does, in steps.
+STEP_OVERHEAD, READING_OVERHEAD = 1, 100
+
+# An evaporation pan: land that is flooded at the start and never dries, so it evaporates at the potential rate.
+PAN = """[RAINGAGES]
+pan VOLUME 0:01 1 TIMESERIES flood_of_the_pan
+[TIMESERIES]
+flood_of_the_pan 0:00 1e7
+[SUBCATCHMENTS]
+pan pan out 1 100 1 1 0
+[SUBAREAS]
+pan 1 1 1e8 0 0 OUTLET
+[OUTFALLS]
+out 0 FREE
+"""
+PAN_STEP = 3600
 
 
-class Runoff:
-    def __init__(self, simulator: Simulator, grid: TimeGrid, group_of: GroupOf, moving: set[tuple[int, int]]) -> None:
-        self._simulator, self._grid = simulator, grid
-        self._land = Land(simulator, group_of, moving)
-        self.groups = self._land.groups
-        self.runs = 0
-        size, steps = (
-            max(self._land.size, 1),
-            max(period.end - period.start for period in grid.periods) // grid.step + 1,
+class CheapRuns:
+    """Runs any land under the model's own weather."""
+
+    def __init__(self, simulator: Simulator) -> None:
+        self._simulator, self._model, self._run_file = simulator, simulator.study.model, simulator.run_file
+        self._weather, self._series = cache(self._weather_from), cache(self._series_of)
+        self.count = 0
+        """The runs of one piece of land over all periods count as one."""
+
+    def outputs(self, runs: Iterable[Run], count: int) -> list[Output]:
+        self.count += count
+        return list(self._simulator.runner.run(runs))
+
+    def run_of(
+        self,
+        land: Blob,
+        sections: tuple[str, ...],
+        start: int,
+        options: Mapping[str, str],
+        probes: tuple[Probe, ...],
+        windows: tuple[tuple[int, int], ...] = (),
+        copies: int = 1,
+    ) -> Run:
+        """`sections` are those of the model that the land needs."""
+        weather = self._weather(sections, start)
+        ending = Blob((settings(NO_PIPES | dict(options), probes) + "DISABLED YES\n").encode())
+        named = self._run_file.files.items()
+        files = {name: blob for name, blob in named if any(name.encode() in part.data for part in weather)}
+        timeout = self._simulator.timeout * copies
+        return Run((*weather, land, ending), files, probes, windows, cheap=True, timeout=timeout)
+
+    def evaporation(self, periods: Sequence[RunPeriod]) -> list[tuple[Ints, Floats]]:
+        """For each period, hours and the potential rate up to each. The engine knows every source and layout of it."""
+        adjustments = [row.tokens for row in self._model.document.rows("ADJUSTMENTS") if row.has(0, "EVAP", "TEMP")]
+        if not (adjustments or evaporates(self._model)):
+            return [(np.array([period.end]), np.zeros(1)) for period in periods]
+        pan, probes = (
+            Blob((PAN + section_text("ADJUSTMENTS", adjustments)).encode()),
+            (Probe("subcatchment", "pan", "evaporation"),),
         )
-        self._copies = max(1, min(WORK_PER_RUN // (size * steps), MOST_SUBCATCHMENTS_PER_RUN // size))
-        self._weather: list[tuple[Blob, ...]] = []
-        """For each period of the grid."""
-        if self.groups:
-            series, model = self._weather_series(), simulator.study.model
-            edits = (start_edits(model, period.start) for period in grid.periods)
-            self._weather = [(*simulator.run_file.sections(WEATHER, each), series) for each in edits]
+        options = dict.fromkeys(("WET_STEP", "DRY_STEP", "REPORT_STEP"), duration(PAN_STEP))
+        options |= {"ROUTING_STEP": str(PAN_STEP), "IGNORE_RAINFALL": "NO"}
+        runs = (
+            self.run_of(pan, CLIMATE, start, options | period_options(start, start, end + 2 * PAN_STEP), probes)
+            for start, _, end, _ in periods
+        )
+        return [(output.times, output.values.ravel().astype(float)) for output in self.outputs(runs, 1)]
+
+    def _weather_from(self, sections: tuple[str, ...], start: int) -> tuple[Blob, ...]:
+        return *self._run_file.sections(sections, start_edits(self._model, start)), self._series(sections)
+
+    def _series_of(self, sections: tuple[str, ...]) -> Blob:
+        """Only the series that these sections use, and of the rain only what is wet."""
+        keys = [key for key, uses in series_uses(self._model).items() if any(each in sections for each, _ in uses)]
+        files = self._model.document.rows("FILES") if "RAINGAGES" in sections else []
+        stored_rain = [self._run_file.safe_tokens("FILES", row) for row in files if row.has(1, "RAIN")]
+        return Blob(self._run_file.series(keys).data + section_text("FILES", stored_rain).encode())
+
+
+class EngineRunoff:
+    def __init__(self, runs: CheapRuns, grid: TimeGrid, land: Land) -> None:
+        self._runs, self._grid, self._land = runs, grid, land
+        self.groups, self.work = land.groups, self.work_of(grid, land.size)
+        steps = max(period.end - period.start for period in grid.periods) // grid.step + 1
+        self._copies = max(1, min(WORK_PER_RUN // (land.size * steps), MOST_SUBCATCHMENTS_PER_RUN // land.size))
+
+    @staticmethod
+    def work_of(grid: TimeGrid, subcatchments: int) -> float:
+        """For one variant, in steps of a subcatchment."""
+        return (subcatchments + STEP_OVERHEAD) * (grid.seconds / grid.runoff_step + READING_OVERHEAD)
 
     def flows(self, variants: Sequence[Values]) -> Floats:
         count = -(-len(variants) // self._copies)
         batches = np.array_split(np.arange(len(variants)), count)
-        runs = (run for batch in batches for run in self._runs([variants[at] for at in batch]))
-        outputs = iter(list(self._simulator.runner.run(runs)))
-        self.runs += count
+        runs = (run for batch in batches for run in self._runs_of([variants[at] for at in batch]))
+        outputs = iter(self._runs.outputs(runs, count))
         return np.concatenate(
             [self._read([next(outputs) for _ in self._grid.periods], len(batch)) for batch in batches]
         )
 
-    def _runs(self, variants: Sequence[Values]) -> Iterable[Run]:
+    def _runs_of(self, variants: Sequence[Values]) -> Iterator[Run]:
         grid, step = self._grid, self._grid.step
         land = Blob("".join(self._land.copy(number, values) for number, values in enumerate(variants)).encode())
         probes = tuple(
@@ -63,24 +134,11 @@ class Runoff:
             for copy in range(len(variants))
             for (kind, name, variable), _ in self._land.outlets
         )
-        options = {"FLOW_ROUTING": "STEADY", "IGNORE_ROUTING": "NO", "SKIP_STEADY_STATE": "NO", "RULE_STEP": "0:00:00"}
-        options |= {
-            "REPORT_STEP": duration(step),
-            "ROUTING_STEP": str(min(step, self._grid.runoff_step)),
-        }
+        options = {"REPORT_STEP": duration(step), "ROUTING_STEP": str(min(step, grid.runoff_step))}
         for number, period in enumerate(grid.periods):
             windows = tuple((int(times[0]), int(times[-1]) + step) for owner, times in grid.pieces if owner == number)
             dates = period_options(period.start, max(period.start, windows[0][0]), period.end + 3 * step)
-            ending = settings(options | dates, probes) + "DISABLED YES\n"
-            parts = (*self._weather[number], land, Blob(ending.encode()))
-            yield Run(
-                parts,
-                self._simulator.run_file.files,
-                probes,
-                windows,
-                cheap=True,
-                timeout=self._simulator.timeout * len(variants),
-            )
+            yield self._runs.run_of(land, WEATHER, period.start, options | dates, probes, windows, len(variants))
 
     def _read(self, outputs: Sequence[Output], copies: int) -> Floats:
         flows = np.zeros((copies, len(self.groups), len(self._grid.times)))
@@ -98,10 +156,3 @@ class Runoff:
                         times + lag * (probe.element == "node"), output.times[near], next(columns), 0
                     )
         return flows
-
-    def _weather_series(self) -> Blob:
-        """Only the series of rain, temperature and evaporation, and of the rain only what is wet."""
-        model, run_file = self._simulator.study.model, self._simulator.run_file
-        keys = [key for key, uses in series_uses(model).items() if any(section in WEATHER for section, _ in uses)]
-        stored_rain = [run_file.safe_tokens("FILES", row) for row in model.document.rows("FILES") if row.has(1, "RAIN")]
-        return Blob(run_file.series(keys).data + section_text("FILES", stored_rain).encode())
