@@ -12,7 +12,7 @@ from app.settings import Settings
 JOB_TASK, BATCH_TASK = "stormfit.job", "stormfit.batch"
 JOBS_QUEUE, RUNS_QUEUE = "stormfit.jobs", "stormfit.runs"
 # After a failure nothing is sent for this long, since each try at a dead host costs its caller a time-out.
-RETRY_SECONDS = 2
+RETRY_SECONDS = 10
 log = logging.getLogger(__name__)
 
 
@@ -35,12 +35,18 @@ class Broker:
             return False
 
     def waiting_jobs(self) -> int | None:
-        """How many job messages no worker has taken yet. None if the broker does not answer."""
+        """How many job messages no worker has taken yet. None if the broker does not answer.
+
+        This also settles `is_down`, so a caller that keeps asking spares `send` its time-outs.
+        """
         with self.celery.pool.acquire(block=True) as connection:
             try:
-                return int(connection.default_channel.queue_declare(JOBS_QUEUE).message_count)
+                waiting = int(connection.default_channel.queue_declare(JOBS_QUEUE).message_count)
             except (OperationalError, *connection.connection_errors, *connection.channel_errors):
+                self._down_until = time.monotonic() + RETRY_SECONDS
                 return None
+        self._down_until = 0
+        return waiting
 
 
 def make_celery(settings: Settings) -> Celery:
@@ -61,7 +67,7 @@ def make_celery(settings: Settings) -> Celery:
     )
     if settings.broker_url:
         celery.conf.broker_url = _verifying(settings.broker_url)
-        celery.conf.broker_transport_options = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5}
+        celery.conf.broker_transport_options = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 2}
     else:
         celery.conf.update(broker_url="sqlite://embedded", broker_transport="app.embedded:SqliteTransport")
         celery.conf.broker_transport_options = {"max_retries": 0, "path": str(settings.data_folder() / "broker.db")}

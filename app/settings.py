@@ -28,7 +28,7 @@ class Settings(BaseSettings):
     """How many runs a worker does at once. Left out: one for each core."""
     max_jobs: int = Field(8, ge=1)
     """How many jobs a worker does at once."""
-    job_memory_mb: int | None = Field(None, ge=1)
+    job_memory_mb: int | None = Field(None, ge=256)
     """The most memory for each process of a job's own computing, in MiB. Left out: half of the machine's."""
     lease_seconds: float = Field(15, ge=1)
     """How long a worker may be silent before its work goes to another."""

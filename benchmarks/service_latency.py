@@ -18,7 +18,7 @@ from stormfit.api.resources import JOB_REQUEST
 from stormfit.example import example
 from tests.service import catchment
 from tests.service.api import Api
-from tests.service.faults import assert_burst_ends_correctly
+from tests.service.faults import assert_burst_ends_correctly, peak_growth, store_a_year, twelve_reads
 from tests.service.programs import Program, command, until
 
 POLLERS, POLL_SECONDS, STORED_JOBS = 50, 20, 10_000
@@ -98,6 +98,34 @@ def large_uploads(api):
         print(f"  the slowest other request meanwhile: {max(waits) * 1000:.0f} ms")
 
 
+def cancels(api):
+    """At moments that fall in different stages of each job."""
+    training = {"kind": "training", "dataset": api.add_dataset(catchment.record(20_000)), "flow": "flow_m3s"}
+    requests = {
+        "calibration": api.request(**ENDLESS),
+        "sweep": api.sweep(10_000, catchment.SLOW),
+        "simulation": api.request(0.01, kind="simulation", parameters=None, objective=None),
+        "training": training | {"rain": ["rain_mm"], "method": {"name": "bpnn", "hidden": 200}},
+    }
+    for kind, request in requests.items():
+        ends = []
+        for delay in (0.1, 0.5, 1, 2, 4, 8):
+            job = api.submit(request)
+            time.sleep(delay)
+            started = time.perf_counter()
+            api.call("POST", f"/v1/jobs/{job}/cancel")
+            state = api.get(f"/v1/jobs/{job}", wait=60)
+            ends.append(f"{time.perf_counter() - started:.2f}{'' if state['has_result'] else ' (no result)'}")
+        print(f"seconds from a cancel to the end of a {kind}: {', '.join(ends)}")
+
+
+def small_reads(api):
+    year = store_a_year(api)
+    with timed("twelve reads at once of 200 points from each of 20 columns, of a year by the minute"):
+        growth = peak_growth(api.process, lambda: twelve_reads(api, year))
+    print(f"  the API grew by {growth / 1e6:.0f} MB")
+
+
 def recovery(api):
     """With the worker frozen and not dead, so that only its lease can tell."""
     job = api.under_way(api.submit(api.request(**ENDLESS)))
@@ -121,6 +149,8 @@ if __name__ == "__main__":
         idle(service)
         with timed("200 small jobs at once"):
             assert_burst_ends_correctly(service, [service])
+        small_reads(service)
+        cancels(service)
         large_uploads(service)
         pollers(service)
         recovery(service)

@@ -14,6 +14,7 @@ from swmm.toolkit import solver
 
 from tests.service import catchment
 from tests.service.api import Api
+from tests.service.faults import is_engine
 from tests.service.programs import PostgreSQL, Program, Redis
 
 STEP = 1.6
@@ -22,6 +23,11 @@ STEP = 1.6
 
 def cpu_seconds(*processes):
     return sum(sum(process.cpu_times()[:4]) for process in processes)
+
+
+def overhead(worker):
+    """The CPU seconds of a worker and its jobs' processes, without its engines."""
+    return sum(sum(process.cpu_times()[:2]) for process in worker.family() if not is_engine(process))
 
 
 def sweep(api, runs):
@@ -62,11 +68,11 @@ def over_workers(folder, runs):
         server = psutil.Process(postgresql.process.pid)
 
         def spent():
-            return [cpu_seconds(server, *server.children()), *(sum(each.process.cpu_times()[:2]) for each in workers)]
+            return [cpu_seconds(server, *server.children()), *map(overhead, workers)]
 
         for count in (1, 2):
             workers.append(stack.enter_context(Program(folder / str(count), "worker", "--processes", 1, **settings)))
-            sweep(api.ready(workers=count), 6)
+            sweep(api.ready(workers=count), 20)  # Long enough for a worker to start its spare job process.
             before = spent()
             timed.append(sweep(api, runs))
             database, *own = ((after - was) / runs * 1000 for was, after in zip(before, spent(), strict=True))
@@ -74,7 +80,7 @@ def over_workers(folder, runs):
         leading = own[[bool(worker.log("job started", job=job)) for worker in workers].index(True)]
     print(f"{runs} runs: one worker {one:.1f} s, two workers {two:.1f} s")
     print(f"  {one / two:.2f} times as fast; trials {'identical' if alone == together else 'DIFFER'}")
-    print(f"  CPU for each run: leading worker {leading:.1f} ms, other worker {sum(own) - leading:.1f} ms, ", end="")
+    print(f"  CPU for each run: the job's worker {leading:.1f} ms, other worker {sum(own) - leading:.1f} ms, ", end="")
     print(f"PostgreSQL {database:.1f} ms")
     print(f"  so one job can keep {1000 / leading:.0f} processes busy for each second that a run takes")
 

@@ -23,8 +23,8 @@ from worker.journal import Journal
 
 # How soon a cancel is seen, and how much finished work a kill can lose.
 WRITE_SECONDS = 0.25
-# A cancelled job is ended after the first time, to keep the promise of 2 s. If it has trials, its process may still
-# deliver their best until the second, since a large model takes longer to write.
+# A cancelled job is ended after CANCEL_SECONDS, to keep the promise of 2 s. If it has trials, its process gets
+# LATE_RESULT_SECONDS more to deliver their best, since a large model takes longer to write.
 CANCEL_SECONDS, LATE_RESULT_SECONDS = 1.4, 30
 LATE = Failure(code="cancelled", detail="The job was cancelled. It gets a result if its best can be written in 30 s.")
 REDUCE = "Use a shorter record, a longer time step, or fewer gauges, inputs, parameters or samples."
@@ -75,6 +75,7 @@ class JobTask:
         worker, pool, starts = self.worker, self.pool, count()
 
         def reply(question: str, *arguments: Any) -> Any:
+            """To `child_host`. Its other questions are the names of methods."""
             if question == "start":
                 if next(starts):
                     dispatcher.restart()
@@ -104,9 +105,7 @@ class JobTask:
             return Failure(code=error.code, detail=error.detail)
         if isinstance(error, MemoryError):
             limit = f"{(self.pool.resident_bytes or 0) // 2**20:,} MiB (STORMFIT_JOB_MEMORY_MB)"
-            return Failure(
-                code="out_of_memory", detail=f"The job needs more memory than its limit of {limit}. {REDUCE}"
-            )
+            return Failure(code="out_of_memory", detail=f"The job passed its memory limit of {limit}. {REDUCE}")
         log.error("job broke", exc_info=error, extra={"job": job})
         detail = f"A fault in Stormfit ({type(error).__name__}) ended the job. The worker's log has it under {job}."
         return Failure(code="internal_error", detail=detail)

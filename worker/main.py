@@ -45,7 +45,8 @@ def run(settings: Settings, takes_jobs: bool = True, attached: bool = False) -> 
         signal.signal(number, lambda *_: threading.Thread(target=stopping.set).start())
     if attached:
         follow_parent(stopping)
-    code, memory = 0, (settings.job_memory_mb or psutil.virtual_memory().total // 2**21) * 2**20
+    code = 0
+    memory = settings.job_memory_mb * 2**20 if settings.job_memory_mb else psutil.virtual_memory().total // 2
     with (
         scratch_folder(settings.data_folder()) as scratch,
         engine_pool(settings.processes, scratch) as engines,

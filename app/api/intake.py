@@ -10,8 +10,9 @@ from app.api.context import Service
 from app.broker import JOB_TASK
 from app.contents import Content, Inputs, content_id
 from app.errors import NotFound
-from app.store import inputs, jobs, uploads
+from app.store import inputs, jobs, leases, uploads
 from app.store import tables as t
+from app.store.database import OUTAGES
 from stormfit.api.resources import CalibrationRequest, Job, JobRequest
 from stormfit.calibration.spec import CalibrationSpec
 from stormfit.errors import InputError
@@ -80,6 +81,8 @@ def _add(service: Service, request: JobRequest, given: Inputs, key: str | None, 
         for table, content in new.items():
             uploads.add(db, table, content)
         job = jobs.add(db, request, given.model_id, inputs.needed_jobs(request), key)
-    service.broker.send(JOB_TASK, job=job.id)
+    if not service.broker.send(JOB_TASK, job=job.id):
+        with contextlib.suppress(*OUTAGES), service.database.write() as db:  # The job is accepted all the same.
+            leases.mark_unsent(db, job.id)
     log.info("job accepted", extra={"job": job.id, "kind": job.kind})
     return job

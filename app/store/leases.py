@@ -76,6 +76,10 @@ def recover(db: Connection, max_attempts: int) -> list[str]:
     return [job for job, _ in lapsed]
 
 
+def mark_unsent(db: Connection, job: str) -> None:
+    db.execute(update(t.jobs).filter_by(id=job).values(sent_at=0))
+
+
 def overdue(db: Connection, seconds: float) -> list[str]:
     """The queued jobs that were sent longer ago than this, oldest first. They now count as sent again."""
     due = update(t.jobs).where(QUEUED, t.jobs.c.sent_at < Clock() - seconds).values(sent_at=Clock())

@@ -1,12 +1,20 @@
-"""What every fault test asks of a job."""
+"""What the tests of faults and of strain share."""
 
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+import psutil
 from sqlalchemy import text
 
+from app.contents import Content
 from app.settings import Settings
+from app.store import tables, uploads
 from app.store.database import Database
+from stormfit.files import Upload
+from stormfit.series.dataset import Column, Dataset
+from stormfit.swmm.engine.runner import OUTPUT_LIMIT_BYTES
 from tests.service import catchment
 from tests.service.programs import until
 
@@ -15,6 +23,11 @@ LEASE_SECONDS = 3
 
 def long_request(api):
     return api.request(catchment.SLOW, method={"name": "grnn", "samples": 64}, max_runs=100)
+
+
+def is_engine(process):
+    """Of a worker's children, only the engines have a limit on their files."""
+    return process.rlimit(psutil.RLIMIT_FSIZE)[0] == OUTPUT_LIMIT_BYTES
 
 
 def column(api, query, **values):
@@ -66,3 +79,32 @@ def assert_burst_ends_correctly(api, workers, count=200):
 
     until(lambda: len(endings()) >= count, "the log")
     assert sorted(endings()) == sorted(set(jobs))
+
+
+def peak_growth(process, action):
+    """In bytes of resident memory."""
+    before = peak = process.memory_info().rss
+    with ThreadPoolExecutor(1) as thread:
+        done = thread.submit(action)
+        while not done.done():
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.005)
+    done.result()
+    return peak - before
+
+
+def store_a_year(api):
+    """A made-up year of 20 columns at one-minute steps, which is 168 MB. Returns its address."""
+    times = np.arange(0, 365 * 86400, 60).astype("M8[s]")
+    dataset = Dataset(tuple(Column(f"m{at}", times, np.arange(len(times)) + at / 100) for at in range(20)))
+    fields = {"files": [], "columns": [], "warnings": []}
+    database = Database(Settings(data=api.data))
+    with database.write() as db:
+        uploads.add(db, tables.datasets, Content("year", fields, [Upload(dataset.to_bytes(), "dataset")]))
+    database.engine.dispose()
+    return "/v1/datasets/year"
+
+
+def twelve_reads(api, year, **filters):
+    with ThreadPoolExecutor(12) as threads:
+        return list(threads.map(lambda _: api.get(f"{year}/series", max_points=200, **filters), range(12)))

@@ -5,12 +5,12 @@ import signal
 import psutil
 import pytest
 
-from stormfit.swmm.engine.runner import OUTPUT_LIMIT_BYTES
 from tests.service.api import Api
 from tests.service.faults import (
     assert_burst_ends_correctly,
     assert_unharmed,
     column,
+    is_engine,
     long_request,
     runs_done,
     stored_runs,
@@ -48,7 +48,7 @@ def restart(service):
 def test_child_processes_are_killed(service, undisturbed, job, engines):
     stored = stored_runs(service, job)
     for child in worker_of(service).children():
-        if (child.rlimit(psutil.RLIMIT_FSIZE)[0] == OUTPUT_LIMIT_BYTES) == engines:
+        if is_engine(child) == engines:
             child.kill()
     assert_unharmed(service, [service], job, undisturbed, stored)
     assert service.get(f"/v1/jobs/{job}")["attempts"] == 1

@@ -147,6 +147,16 @@ def test_redis_is_killed_and_comes_back_empty(cluster, undisturbed, job, redis_s
     api.end(again, "cancelled")
 
 
+def test_redis_hangs(cluster, undisturbed, job, redis_server):
+    redis_server.process.send_signal(signal.SIGSTOP)
+    try:
+        waiting = cluster.api.submit(cluster.api.sweep(2))
+        assert_unharmed(cluster.api, cluster.workers, job, undisturbed)
+    finally:
+        redis_server.process.send_signal(signal.SIGCONT)
+    assert cluster.api.end(waiting)["attempts"] == 1
+
+
 def test_postgresql_is_restarted(cluster, undisturbed, job, postgresql):
     api, stored = cluster.api, stored_runs(cluster.api, job)
     postgresql.stop()

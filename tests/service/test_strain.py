@@ -11,19 +11,20 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
-import numpy as np
 import psutil
 import pytest
 
-from app.contents import Content
-from app.settings import Settings
-from app.store import tables, uploads
-from app.store.database import Database
-from stormfit.files import Upload
-from stormfit.series.dataset import Column, Dataset
 from tests.service import catchment
 from tests.service.api import Api
-from tests.service.faults import assert_unharmed, long_request, runs_done
+from tests.service.faults import (
+    assert_unharmed,
+    is_engine,
+    long_request,
+    peak_growth,
+    runs_done,
+    store_a_year,
+    twelve_reads,
+)
 from tests.service.programs import Program, is_alive, until
 
 
@@ -127,8 +128,7 @@ def test_a_job_that_passes_its_memory_limit_fails_alone(tmp_path):
 def job_process(api):
     """Frozen, it stands for a stage that never looks at the cancel."""
     children = psutil.Process(api.log("worker started")[-1]["pid"]).children()
-    unlimited = [each for each in children if each.rlimit(psutil.RLIMIT_FSIZE)[0] == psutil.RLIM_INFINITY]
-    return max(unlimited, key=lambda each: each.num_threads())
+    return max((each for each in children if not is_engine(each)), key=lambda each: each.num_threads())
 
 
 def test_a_job_that_does_not_heed_a_cancel_is_ended_and_may_still_deliver_its_best(api):
@@ -157,35 +157,6 @@ def test_a_finished_sweep_leaves_no_free_pages(api):
     until(lambda: api.log("job ended", job=job), "the log")
     with closing(sqlite3.connect(api.data / "stormfit.db")) as db:
         until(lambda: db.execute("PRAGMA freelist_count").fetchone() == (0,), "the pages to be given back")
-
-
-def peak_growth(process, action):
-    """In bytes of resident memory."""
-    before = peak = process.memory_info().rss
-    with ThreadPoolExecutor(1) as thread:
-        done = thread.submit(action)
-        while not done.done():
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.005)
-    done.result()
-    return peak - before
-
-
-def store_a_year(api):
-    """A made-up year of 20 columns at one-minute steps, which is 168 MB. Returns its address."""
-    times = np.arange(0, 365 * 86400, 60).astype("M8[s]")
-    dataset = Dataset(tuple(Column(f"m{at}", times, np.arange(len(times)) + at / 100) for at in range(20)))
-    fields = {"files": [], "columns": [], "warnings": []}
-    database = Database(Settings(data=api.data))
-    with database.write() as db:
-        uploads.add(db, tables.datasets, Content("year", fields, [Upload(dataset.to_bytes(), "dataset")]))
-    database.engine.dispose()
-    return "/v1/datasets/year"
-
-
-def twelve_reads(api, year, **filters):
-    with ThreadPoolExecutor(12) as threads:
-        return list(threads.map(lambda _: api.get(f"{year}/series", max_points=200, **filters), range(12)))
 
 
 def test_small_reads_of_a_large_dataset_take_little_memory(api):
