@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
+"""In the precision that the engine reports, for what is large."""
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Times = NDArray[np.datetime64]

@@ -12,7 +12,7 @@ from typing import Generic, Literal, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from stormfit.arrays import Floats, Times
+from stormfit.arrays import Floats, Singles, Times
 from stormfit.errors import Cancelled
 from stormfit.processes.pool import WATCH_SECONDS, Ask, ProcessPool
 from stormfit.schema import Result
@@ -66,7 +66,8 @@ class Series:
     """Such as `observed`, `before`, `after`, `lower`, `upper`, `simulated`, `predicted` or `rain`."""
     unit: str | None
     times: Times
-    values: Floats
+    values: Floats | Singles
+    """What comes from the engine keeps its single precision."""
 
 
 @dataclass(frozen=True)

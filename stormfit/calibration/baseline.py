@@ -34,11 +34,19 @@ class Baseline:
     def simulated(self) -> Floats:
         return self.readings.of(self.output)
 
+    @cached_property
+    def misfit(self) -> float:
+        return self.misfit_of(self.output, self.simulated)
+
+    def misfit_of(self, output: Output, simulated: Floats) -> float:
+        """A run's, over all readings. `simulated` is what it gave at those that the search works on."""
+        return self.objective.misfit(simulated) + self.objective.sampling_error(output)
+
     def difference(self, point: Floats | None, shortcut: Shortcut | None = None) -> Floats:
         """At the readings, of one more run: at a point, or as uploaded. Infinite if the run fails."""
         (output,) = self.simulator.run([{} if point is None else self.space.changes(point)], shortcut, not shortcut)
         simulated = self.simulated + np.inf if output.error else self.readings.of(output)
-        misfit = self.objective.misfit(simulated) if np.isfinite(simulated).all() else None
+        misfit = self.misfit_of(output, simulated) if np.isfinite(simulated).all() else None
         # A shortcut that the engine refuses is no fault of the model's, so it is not recorded as a failure.
         self.log.record(self.space.values(point), misfit, None if shortcut else output.error)
         return simulated - self.simulated

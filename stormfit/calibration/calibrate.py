@@ -109,7 +109,7 @@ def _outcome(study: Study, search: Search, diagnosis: Diagnosis) -> Outcome[Cali
         ),
         scores={use: BeforeAfter(before=before.scores[use], after=each) for use, each in after.scores.items()},
         objective=objective.name,
-        objective_before=objective.value(objective.misfit(baseline.simulated)),
+        objective_before=objective.value(baseline.misfit),
         objective_after=objective.value(best.misfit),
         acceptance=all_of(gauge.acceptance for gauge in gauges),
         stop_reason=search.runs.stop_reason,

@@ -15,6 +15,9 @@ from stormfit.calibration.surrogate.model import FullRun
 from stormfit.simulation.shortcuts import Shortcut
 from stormfit.swmm.engine.run import Output
 
+# Runs times readings that are remembered. Beyond this the oldest runs are forgotten, and would have to be made again.
+KNOWN_NUMBERS = 15_000_000
+
 
 @dataclass(frozen=True)
 class Best:
@@ -42,12 +45,12 @@ class FullRuns:
         self._spec, self._baseline, self._started = spec, baseline, started
         self._by_values: dict[bytes, FullRun] = {}
 
-        misfit, in_cube = objective.misfit(baseline.simulated), not space.changes(space.origin)
+        misfit, in_cube = baseline.misfit, not space.changes(space.origin)
         # The uploaded model can be delivered only if its values lie in the ranges that were asked for.
         loss = misfit if all(axis.holds_own for axis in space.axes) else np.inf
         self.best = self._best_whole = Best(space.origin if in_cube else None, loss, loss, baseline.output, True)
         if in_cube:
-            self._remember(FullRun(space.origin, baseline.simulated, misfit))
+            self._remember(FullRun(space.origin, baseline.simulated, objective.misfit(baseline.simulated)))
         baseline.log.note_best(loss)
         baseline.log.record(space.values(None), misfit)
 
@@ -74,7 +77,9 @@ class FullRuns:
                 return self.evaluate(points, more_to_come)
             if len(new) > room:
                 raise self._stop("max_runs")
-        return [self.at(point) for point in points]
+        runs = [self.at(point) for point in points]
+        self._forget_oldest()
+        return runs
 
     def at(self, point: Floats) -> FullRun:
         """A run that has been made."""
@@ -110,7 +115,8 @@ class FullRuns:
         if not output.error:
             simulated = baseline.readings.of(output) - (0 if is_whole else self.shortcuts.error)
             run = FullRun(point, simulated, baseline.objective.loss(point, simulated))
-            found = Best(point, run.loss, misfit := baseline.objective.misfit(simulated), output, is_whole)
+            misfit = baseline.misfit_of(output, simulated)
+            found = Best(point, baseline.objective.regularised(point, misfit), misfit, output, is_whole)
             self.best = min(self.best, found, key=lambda each: each.loss)
             if is_whole:
                 self._best_whole = min(self._best_whole, found, key=lambda each: each.loss)
@@ -124,3 +130,15 @@ class FullRuns:
     def _remember(self, run: FullRun) -> None:
         self._by_values[self._key(run.point)] = run
         self.known = [each for each in self._by_values.values() if np.isfinite(each.loss)]
+
+    def _forget_oldest(self) -> None:
+        if (excess := len(self._by_values) - KNOWN_NUMBERS // len(self._baseline.simulated)) > 0:
+            best = [
+                self.best.point,
+                self._best_whole.point,
+                *(run.point for run in sorted(self.known, key=lambda run: run.loss)[:1]),
+            ]
+            kept = {self._key(point) for point in best if point is not None}
+            for key in [key for key in self._by_values if key not in kept][:excess]:
+                del self._by_values[key]
+            self.known = [each for each in self._by_values.values() if np.isfinite(each.loss)]

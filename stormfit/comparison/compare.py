@@ -48,7 +48,7 @@ def compare(jobs: Mapping[str, Outcome[Result]], spec: ComparisonSpec) -> Outcom
     record = models[0].observed
     predicted = {each.label: _beside(record, each.predicted, each.job) for each in models}
     common = np.isfinite(record.values + np.sum(list(predicted.values()), axis=0))
-    table = AlignedSeries(record.times, record.values, record.unit, predicted, common)
+    table = AlignedSeries(record.times, record.values.astype(float), record.unit, predicted, common)
     area_m2 = convert(spec.area.value, spec.area.unit, "m2") if spec.area else None
     if area_m2 and not storm_volume_unit(table.unit):
         raise InputError(
@@ -92,7 +92,7 @@ def compare(jobs: Mapping[str, Outcome[Result]], spec: ComparisonSpec) -> Outcom
 def _beside(record: Series, other: Series, job: str) -> Floats:
     """At the record's times and in its unit. A gap that a series marks with NaN is never bridged."""
     try:
-        values = in_unit(other.values, other.unit, record.unit)
+        values = in_unit(other.values.astype(float), other.unit, record.unit)
     except InputError as error:
         raise InputError(f"Job {job} does not predict what gauge {record.gauge!r} measures: {error}") from None
     if not len(values):
@@ -125,7 +125,10 @@ def _storm(
 ) -> ComparedStorm:
     times, common = table.times[rows], table.common[rows]
     observed = np.where(common, table.observed[rows], np.nan)
-    depths = [np.nansum(in_unit(each.values[_during(each.times, storm)], each.unit, rain[0].unit)) for each in rain]
+    depths = [
+        np.nansum(in_unit(each.values[_during(each.times, storm)].astype(float), each.unit, rain[0].unit))
+        for each in rain
+    ]
     return ComparedStorm(
         id=name,
         start=storm.start,
@@ -177,7 +180,9 @@ def _warnings(models: list[ComparedJob], storms: list[ComparedStorm]) -> list[No
         if compared.lead_steps:
             detail = f"{compared.label} is a forecast from observed flow, so it is no fair rival to a simulation."
             notices.append(Notice(code="uses_past_flow", detail=detail))
-        agreement = score(record.times, record.values, _beside(record, compared.observed, compared.job)).nse
+        agreement = score(
+            record.times, record.values.astype(float), _beside(record, compared.observed, compared.job)
+        ).nse
         if agreement is not None and agreement < SAME_RECORD_NSE:
             detail = (
                 f"{compared.label} was fitted to other observations than {models[0].label}, whose are used here: "

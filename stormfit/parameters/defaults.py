@@ -1,12 +1,12 @@
 """The parameters that a senior modeller would calibrate, given only the model and its gauges."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from itertools import compress, pairwise
 
 import numpy as np
 
 from stormfit.errors import InputError
-from stormfit.parameters.selection import rows_at
+from stormfit.parameters.selection import rows_at, rows_by_zone
 from stormfit.parameters.spec import MOST_PARAMETERS, Parameter
 from stormfit.study.sites import find_zones
 from stormfit.study.study import Study
@@ -56,22 +56,24 @@ def default_parameters(study: Study) -> tuple[list[Parameter], str]:
     steering = [site for site in study.sites if site.gauge.weight and site.readings(events).any()]
     places = {site.place for site in steering}
     sites = [site for site in study.sites if site.place in places]
-    zones = {gauge: set(zone) for gauge, zone in find_zones(study.model, sites).items()}
-    everything = set[Place]().union(*zones.values())
+    zones = find_zones(study.model, sites)
+    zone_of = {place: gauge for gauge, places in zones.items() for place in places}
+    zoned = {name: rows_by_zone(study.model, CATALOGUE[name], zone_of) for name in [*BY_ZONE, *HYDROGRAPHS]}
 
     parameters = []
     for gauge in zones:
-        for name in [*BY_ZONE, *HYDROGRAPHS]:
-            if rows := _movable_rows(study, name, zones[gauge]):
+        movable = {name: _movable_rows(study, name, by_zone.get(gauge, [])) for name, by_zone in zoned.items()}
+        for name, rows in movable.items():
+            if rows:
                 chosen = {"upstream_of": gauge, "split_shared": True} if name in HYDROGRAPHS else _named(rows)
                 label = f"{name}@{gauge}"[:200] if len(zones) > 1 else name
-                ordered = _in_order(study, name, zones[gauge])
+                ordered = _in_order(study, name, movable)
                 fields = {"name": name, "id": label, "may_widen": name == IMPERVIOUSNESS}
                 parameters.append(Parameter.model_validate(fields | chosen | ordered))
     for name in THROUGHOUT:
-        if rows := _movable_rows(study, name, everything):
+        if rows := _movable_rows(study, name, rows_at(study.model, CATALOGUE[name], zone_of)):
             parameters.append(Parameter.model_validate({"name": name, **_named(rows)}))
-    if rows := _patterned_rows(study, everything):
+    if rows := _patterned_rows(study, zone_of):
         parameters.append(Parameter.model_validate({"name": PATTERN, **_named(rows)}))
     if not parameters:
         raise InputError("Nothing that drains to the gauges has a parameter to calibrate.", "nothing_to_calibrate")
@@ -87,9 +89,8 @@ def _named(rows: list[Row]) -> dict[str, object]:
     return {"elements": list(dict.fromkeys(row.tokens[0] for row in rows))}
 
 
-def _movable_rows(study: Study, name: str, places: Collection[Place]) -> list[Row]:
+def _movable_rows(study: Study, name: str, rows: list[Row]) -> list[Row]:
     model, entry = study.model, CATALOGUE[name]
-    rows = rows_at(model, entry, places)
     if name in IMPERVIOUS or name in PERVIOUS:
         absent = 0 if name in IMPERVIOUS else 100
         land = model.network.subcatchments
@@ -108,14 +109,14 @@ def _movable_rows(study: Study, name: str, places: Collection[Place]) -> list[Ro
     return rows if low < high and (own.any() or mode == "offset") else []
 
 
-def _in_order(study: Study, name: str, places: Collection[Place]) -> dict[str, object]:
+def _in_order(study: Study, name: str, movable: Mapping[str, list[Row]]) -> dict[str, object]:
     """A time to peak stops where the next response's range begins, so that short, medium and long keep their order."""
     names = [f"rdii.{response}_t" for response in RESPONSES]
     if name not in names:
         return {}
     hours = {}
     for each in names:
-        if len(own := CATALOGUE[each].values(_movable_rows(study, each, places))):
+        if len(own := CATALOGUE[each].values(movable[each])):
             low, high = default_range(study.model, CATALOGUE[each], "set", own)
             hours[each] = [low, float(np.median(own)), high]
     for quicker, slower in pairwise(hours.values()):

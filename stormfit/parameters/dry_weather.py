@@ -1,11 +1,12 @@
 """Dry-weather flow, fitted to the dry days before any storm is looked at."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from stormfit.arrays import Floats, Ints
+from stormfit.arrays import Floats, Ints, Mask
 from stormfit.errors import InputError
 from stormfit.numerics.least_squares import non_negative
 from stormfit.study.study import Study
@@ -22,6 +23,8 @@ ROUNDS = 3
 RESOLVED = 0.8
 MOST_GROUPS_OF_DAYS = 10
 
+Patterns = Mapping[str, tuple[str, Floats]]
+
 
 @dataclass(frozen=True)
 class DryWeather:
@@ -34,24 +37,60 @@ class DryWeather:
     """For each, the widest 90% interval of an hour's factor, as a share of the pattern's range. NaN: no day saw it."""
 
 
-@dataclass(frozen=True)
-class SewageSource:
+class SewageSource(NamedTuple):
     """The nodes above one gauge that have the same parameter, patterns and travel time."""
 
-    readings: slice
-    baseline: float
     parameter: str | None
     patterns: tuple[str, ...]
+    lag: int
+    baseline: float
+
+
+class DryMeter(NamedTuple):
+    """A flow gauge on the dry days. Its flows are divided by their mean, so that small sewers count too."""
+
     times: Ints
-    """When the water of each reading set out."""
+    days: Ints
+    observed: Floats
+    """Less the external inflows."""
+    sources: list[SewageSource]
+
+    def on(self, days: Ints) -> "DryMeter":
+        kept = np.isin(self.days, days)
+        return DryMeter(self.times[kept], self.days[kept], self.observed[kept], self.sources)
+
+
+class LinearFit:
+    """Least squares by its normal equations, summed gauge by gauge: a gauge's readings involve few of the unknowns."""
+
+    def __init__(self, unknowns: int) -> None:
+        self.gram, self._moment = np.zeros((unknowns, unknowns)), np.zeros(unknowns)
+
+    def add(self, observed: Floats, terms: Iterable[tuple[Ints, Floats]]) -> None:
+        """The readings are a sum of terms. Each gives, by reading, the unknown (-1 for none) and what it multiplies."""
+        from scipy.sparse import csr_array
+
+        shape, starts = (len(observed), len(self.gram) + 1), np.arange(len(observed) + 1)
+        design = csr_array(shape)
+        for unknowns, flow in terms:
+            design += csr_array((flow, unknowns + 1, starts), shape)
+        products = (design.T @ design).toarray()
+        self.gram += products[1:, 1:]
+        self._moment += (design.T @ observed - products[0])[1:]
+
+    def solve(self, own: Floats) -> Floats:
+        """Non-negative, and held near `own`."""
+        return non_negative(self.gram + HOLD**2 * np.eye(len(own)), self._moment + HOLD**2 * own)
+
+    @property
+    def patterns_seen(self) -> Mask:
+        return np.asarray(np.diag(self.gram).reshape(-1, 24).any(axis=1))
 
 
 def fit_dry_weather(study: Study, baselines: Mapping[str, list[Row]], patterned: Mapping[str, list[Row]]) -> DryWeather:
     """Baselines and hourly patterns in turn, each by least squares on the sum of the inflows above each flow gauge."""
-    sources, observed, days = (
-        _sources(study, baselines) if baselines or patterned else ([], np.empty(0), np.empty(0, int))
-    )
-    if not sources:
+    meters = _meters(study, baselines) if baselines or patterned else []
+    if not any(meter.sources for meter in meters):
         if patterned:
             raise InputError("dwf.pattern needs a dry calibration event with readings of flow.", "no_dry_days")
         return DryWeather()
@@ -66,10 +105,8 @@ def fit_dry_weather(study: Study, baselines: Mapping[str, list[Row]], patterned:
         raise InputError("dwf.pattern: the chosen nodes use no hourly or weekend pattern.", "parameter_not_in_model")
     factors = dict.fromkeys(baselines, 1.0)
     for _ in range(ROUNDS if free else 0):
-        factors = _fit_baselines(sources, observed, patterns, list(factors))
-        patterns |= _fit_patterns(
-            _pattern_design(sources, len(observed), patterns, factors, free), observed, patterns, free
-        )
+        factors = _fit_baselines(meters, patterns, list(factors))
+        patterns |= _fit_patterns(meters, patterns, factors, free)
     values: Values = {}
     for key in free:
         rows = definitions[key]
@@ -77,27 +114,20 @@ def fit_dry_weather(study: Study, baselines: Mapping[str, list[Row]], patterned:
         fitted = zip(cells, patterns[key][1].round(4).tolist(), strict=False)
         values |= {(row.line, at): value for (row, at), value in fitted if abs(value - row.number(at)) > 1e-3}
     rows_fitted = {name: [row for key in keys for row in definitions[key]] for name, keys in wanted.items()}
-    factors = _fit_baselines(sources, observed, patterns, list(factors))
-    flows = _pattern_design(sources, len(observed), patterns, factors, free)
-    widths = dict(zip(free, _interval_widths(flows, observed, days, [patterns[key][1] for key in free]), strict=True))
+    factors = _fit_baselines(meters, patterns, list(factors))
+    widths = dict(zip(free, _interval_widths(meters, patterns, factors, free), strict=True))
     widest = {name: float(np.fmax.reduce([np.nan, *map(widths.__getitem__, keys)])) for name, keys in wanted.items()}
     return DryWeather(factors, values, rows_fitted, widest)
 
 
-def _sources(study: Study, baselines: Mapping[str, list[Row]]) -> tuple[list[SewageSource], Floats, Ints]:
-    """Each gauge's readings and baselines are divided by its mean flow, so that small sewers count too.
-
-    Also returns the day of each reading.
-    """
+def _meters(study: Study, baselines: Mapping[str, list[Row]]) -> list[DryMeter]:
     model, days = study.model, [event for event in study.used_for("calibration") if event.weather == "dry"]
     owners = {row.line: name for name, rows in baselines.items() for row in rows}
-    delay, sources, observed, first = delays(model) if days else {}, [], [np.empty(0)], 0
-    stamps = [np.empty(0, np.int64)]
+    delay, meters = delays(model) if days else {}, []
     for site in study.sites:
         read = site.readings(days)
         if not (site.is_flow and site.gauge.weight and read.any() and (mean := site.observed[read].mean()) > 0):
             continue
-        stamps.append(site.times[read])
         times, travel = np.add(*site.intervals)[read] // 2, travel_times(model, delay, site.place)
         totals: dict[tuple[str | None, tuple[str, ...], int], float] = {}
         for row in model.document.rows("DWF"):
@@ -105,88 +135,82 @@ def _sources(study: Study, baselines: Mapping[str, list[Row]]) -> tuple[list[Sew
                 lag = round(travel["node", row.key][0] / 300) * 300
                 key = owners.get(row.line), tuple(fold(token) for token in row.tokens[3:] if token), lag
                 totals[key] = totals.get(key, 0) + row.number(2) / mean
-        readings = slice(first, first := first + len(times))
-        sources += [
-            SewageSource(readings, total, owner, names, times - lag) for (owner, names, lag), total in totals.items()
-        ]
         inflows = [row for row in model.document.rows("INFLOWS") if ("node", row.key) in travel]
-        observed.append((site.observed[read] - sum(external_inflow(model, row, times) for row in inflows)) / mean)
-    return sources, np.concatenate(observed), np.concatenate(stamps) // DAY
+        observed = (site.observed[read] - sum(external_inflow(model, row, times) for row in inflows)) / mean
+        sources = [SewageSource(*key, total) for key, total in totals.items()]
+        meters.append(DryMeter(times, site.times[read] // DAY, observed, sources))
+    return meters
 
 
-def _fit_baselines(
-    sources: Sequence[SewageSource], observed: Floats, patterns: Mapping[str, tuple[str, Floats]], names: list[str]
-) -> dict[str, float]:
-    flows = np.zeros((len(observed), len(names) + 1))
-    for source in sources:
-        factors = pattern_factors([patterns[key] for key in source.patterns if key in patterns], source.times)
-        flows[source.readings, names.index(source.parameter) if source.parameter else -1] += source.baseline * factors
-    return dict(zip(names, _solve(flows, observed, np.ones(len(names))).tolist(), strict=True))
+def _fit_baselines(meters: Sequence[DryMeter], patterns: Patterns, names: list[str]) -> dict[str, float]:
+    def terms(meter: DryMeter) -> Iterator[tuple[Ints, Floats]]:
+        for source in meter.sources:
+            own = [patterns[key] for key in source.patterns if key in patterns]
+            unknown = names.index(source.parameter) if source.parameter else -1
+            yield np.full(len(meter.times), unknown), source.baseline * pattern_factors(own, meter.times - source.lag)
+
+    fit = LinearFit(len(names))
+    for meter in meters:
+        fit.add(meter.observed, terms(meter))
+    return dict(zip(names, fit.solve(np.ones(len(names))).tolist(), strict=True))
 
 
-def _pattern_design(
-    sources: Sequence[SewageSource],
-    readings: int,
-    patterns: Mapping[str, tuple[str, Floats]],
-    factors: Mapping[str, float],
-    free: list[str],
-) -> Floats:
-    """For each reading, the flow that each hour's factor of each free pattern multiplies."""
-    flows = np.zeros((readings, 24 * len(free) + 1))
-    for source in sources:
-        kinds = {patterns[key][0]: key for key in source.patterns if key in patterns}
-        held = [(kind, np.ones(24)) if key in free else patterns[key] for kind, key in kinds.items()]
-        flow = source.baseline * factors.get(source.parameter or "", 1) * pattern_factors(held, source.times)
-        columns = np.full(len(flow), -1)
-        weekend = (weekday_of(source.times) % 6 == 0) & ("WEEKEND" in kinds)
-        for kind, days in (("HOURLY", ~weekend), ("WEEKEND", weekend)):
-            if kinds.get(kind) in free:
-                columns[days] = 24 * free.index(kinds[kind]) + source.times[days] // 3600 % 24
-        flows[np.arange(readings)[source.readings], columns] += flow
-    return flows
+def _hourly_fit(
+    meters: Iterable[DryMeter], patterns: Patterns, factors: Mapping[str, float], free: list[str]
+) -> LinearFit:
+    """The unknowns are the 24 factors of each free pattern."""
+
+    def terms(meter: DryMeter) -> Iterator[tuple[Ints, Floats]]:
+        for source in meter.sources:
+            kinds, times = (
+                {patterns[key][0]: key for key in source.patterns if key in patterns},
+                meter.times - source.lag,
+            )
+            held = [(kind, np.ones(24)) if key in free else patterns[key] for kind, key in kinds.items()]
+            unknowns, weekend = np.full(len(times), -1), (weekday_of(times) % 6 == 0) & ("WEEKEND" in kinds)
+            for kind, days in (("HOURLY", ~weekend), ("WEEKEND", weekend)):
+                if kinds.get(kind) in free:
+                    unknowns[days] = 24 * free.index(kinds[kind]) + times[days] // 3600 % 24
+            yield unknowns, source.baseline * factors.get(source.parameter or "", 1) * pattern_factors(held, times)
+
+    fit = LinearFit(24 * len(free))
+    for meter in meters:
+        fit.add(meter.observed, terms(meter))
+    return fit
 
 
 def _fit_patterns(
-    flows: Floats, observed: Floats, patterns: Mapping[str, tuple[str, Floats]], free: list[str]
-) -> dict[str, tuple[str, Floats]]:
-    own = np.array([patterns[key][1] for key in free])
-    fitted, seen = _solve(flows, observed, own.ravel()).reshape(-1, 24), flows[:, :-1].any(axis=0).reshape(-1, 24)
+    meters: Sequence[DryMeter], patterns: Patterns, factors: Mapping[str, float], free: list[str]
+) -> Patterns:
+    fit = _hourly_fit(meters, patterns, factors, free)
+    fitted = fit.solve(np.concatenate([patterns[key][1] for key in free])).reshape(-1, 24)
     return {
         key: (patterns[key][0], hours / hours.mean())
-        for key, hours, read in zip(free, fitted, seen, strict=True)
-        if read.any() and hours.any()
+        for key, hours, seen in zip(free, fitted, fit.patterns_seen, strict=True)
+        if seen and hours.any()
     }
 
 
-def _interval_widths(flows: Floats, observed: Floats, days: Ints, fitted: Sequence[Floats]) -> list[float]:
+def _interval_widths(
+    meters: Sequence[DryMeter], patterns: Patterns, factors: Mapping[str, float], free: list[str]
+) -> list[float]:
     """Errors belong to whole days, so each day is fitted alone: 2 t₀.₉₅ s / √n over the n days that resolve an hour.
 
     It is infinite where fewer than two days do. A pattern's range is its own swing, and at least 1.
     """
-    if not fitted:
+    if not free:
         return []
     from scipy.special import stdtrit
 
-    pooled, groups = np.concatenate(fitted), np.unique(days, return_inverse=True)[1] % MOST_GROUPS_OF_DAYS
-    departures = []
-    for group in np.unique(groups):
-        own = flows[groups == group]
-        gram = own[:, :-1].T @ own[:, :-1]
-        resolution = np.diag(np.linalg.solve(gram + HOLD**2 * np.eye(len(gram)), gram))
-        departures.append(
-            np.where(resolution > RESOLVED, _solve(own, observed[groups == group], pooled) - pooled, np.nan)
-        )
+    fitted, days = [patterns[key][1] for key in free], np.unique(np.concatenate([meter.days for meter in meters]))
+    pooled, departures, seen = np.concatenate(fitted), [], np.zeros(len(free), bool)
+    for group in range(min(len(days), MOST_GROUPS_OF_DAYS)):
+        fit = _hourly_fit((meter.on(days[group::MOST_GROUPS_OF_DAYS]) for meter in meters), patterns, factors, free)
+        resolution = np.diag(np.linalg.solve(fit.gram + HOLD**2 * np.eye(len(pooled)), fit.gram))
+        departures.append(np.where(resolution > RESOLVED, fit.solve(pooled) - pooled, np.nan))
+        seen |= fit.patterns_seen
     by_day = np.ma.masked_invalid(np.reshape(departures, (len(departures), -1, 24)))
     by_day -= by_day.mean(axis=2, keepdims=True)  # A day's level is the baseline's to explain.
     n = by_day.count(axis=0)
     widths = np.ma.filled(2 * stdtrit(np.maximum(n - 1, 1), 0.95) * by_day.std(axis=0, ddof=1) / np.ma.sqrt(n), np.inf)
-    seen = flows[:, :-1].any(axis=0).reshape(-1, 24).any(axis=1)
     return np.where(seen, widths.max(axis=1) / np.maximum(np.ptp(fitted, axis=1), 1), np.nan).tolist()
-
-
-def _solve(flows: Floats, observed: Floats, own: Floats) -> Floats:
-    """The last column of `flows` is what no unknown multiplies."""
-    design = flows[:, :-1]
-    return non_negative(
-        design.T @ design + HOLD**2 * np.eye(len(own)), design.T @ (observed - flows[:, -1]) + HOLD**2 * own
-    )

@@ -1,7 +1,8 @@
 """Which rows of a model a parameter acts on."""
 
 import difflib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 
 from stormfit.errors import InputError
 from stormfit.parameters.spec import Parameter
@@ -47,6 +48,17 @@ def rows_at(model: Model, entry: Entry, places: Collection[Place], rows: Sequenc
     return [row for row in rows if any(place in places for place in acts_on.get(row.key, ()))]
 
 
+def rows_by_zone(model: Model, entry: Entry, zone_of: Mapping[Place, str]) -> dict[str, list[Row]]:
+    """`rows_at` for every zone, in one pass."""
+    found: dict[str, list[Row]] = {}
+    if rows := entry.rows(model):
+        acts_on = users(model, entry.section)
+        for row in rows:
+            for zone in {zone_of[place] for place in acts_on.get(row.key, ()) if place in zone_of}:
+                found.setdefault(zone, []).append(row)
+    return found
+
+
 def chosen_places(study: Study, parameter: Parameter) -> set[Place] | None:
     """What `tag` and `upstream_of` select, or None if the parameter has neither."""
     places = None
@@ -69,28 +81,43 @@ def chosen_places(study: Study, parameter: Parameter) -> set[Place] | None:
     return places
 
 
-def select_rows(study: Study, parameter: Parameter) -> list[Row]:
-    """Without the rows that the engine ignores, unless it ignores them all: the parameter then has no effect."""
-    model, entry, places = study.model, entry_for(parameter.name), chosen_places(study, parameter)
-    rows = entry.written_rows(model)
-    if places is not None:
-        rows = rows_at(model, entry, places, rows)
-    if parameter.elements:
-        known, wanted = model.document.named(entry.section), {fold(name): name for name in parameter.elements}
-        if unknown := [name for key, name in wanted.items() if key not in known]:
+class RowSelector:
+    """Reads each kind of value once, so that a parameter for each zone costs no more than one for them all."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._written = cache(self._written_by_element)
+        self._acting = cache(lambda name: {row.line for row in entry_for(name).rows(study.model)})
+
+    def rows(self, parameter: Parameter) -> list[Row]:
+        """Without the rows that the engine ignores, unless it ignores them all: the parameter then has no effect."""
+        model, entry, places = self._study.model, entry_for(parameter.name), chosen_places(self._study, parameter)
+        written, wanted = self._written(parameter.name), {fold(name): name for name in parameter.elements or ()}
+        if unknown := [name for key, name in wanted.items() if key not in model.document.named(entry.section)]:
             detail = f"{parameter.name}: [{entry.section}] has no element {', '.join(map(repr, unknown[:10]))}."
             raise InputError(detail, "unknown_element")
-        rows = [row for row in rows if row.key in wanted]
-    if parameter.months:
-        if entry.section != "HYDROGRAPHS":
-            raise InputError(f"{parameter.name}: `months` is only for unit hydrographs.", "invalid_parameter")
-        rows = [row for row in rows if row.has(1, *(MONTHS[month - 1] for month in parameter.months))]
-    if not rows:
-        hint = " With `months`, the unit hydrograph needs rows for single months." if parameter.months else ""
-        raise InputError(
-            f"{parameter.name}: none of the chosen elements has this value in [{entry.section}].{hint} "
-            "The model's /parameters lists what it has.",
-            "parameter_not_in_model",
-        )
-    acting = {row.line for row in entry.rows(model)}
-    return [row for row in rows if row.line in acting] or rows
+        rows = sorted(row for key in wanted or written for row in written.get(key, ()))
+        if places is not None:
+            rows = rows_at(model, entry, places, rows)
+        if parameter.months:
+            if entry.section != "HYDROGRAPHS":
+                raise InputError(f"{parameter.name}: `months` is only for unit hydrographs.", "invalid_parameter")
+            rows = [row for row in rows if row.has(1, *(MONTHS[month - 1] for month in parameter.months))]
+        if not rows:
+            hint = " With `months`, the unit hydrograph needs rows for single months." if parameter.months else ""
+            raise InputError(
+                f"{parameter.name}: none of the chosen elements has this value in [{entry.section}].{hint} "
+                "The model's /parameters lists what it has.",
+                "parameter_not_in_model",
+            )
+        return [row for row in rows if self.acts(parameter, row)] or rows
+
+    def acts(self, parameter: Parameter, row: Row) -> bool:
+        """False where another setting overrides this value of the row."""
+        return row.line in self._acting(parameter.name)
+
+    def _written_by_element(self, name: str) -> dict[str, list[Row]]:
+        found: dict[str, list[Row]] = {}
+        for row in entry_for(name).written_rows(self._study.model):
+            found.setdefault(row.key, []).append(row)
+        return found

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from stormfit.arrays import Floats
 from stormfit.errors import InputError
 from stormfit.parameters.dry_weather import DryWeather, fit_dry_weather
-from stormfit.parameters.selection import entry_for, select_rows
+from stormfit.parameters.selection import RowSelector, entry_for
 from stormfit.parameters.spec import Parameter
 from stormfit.study.study import Study
 from stormfit.swmm.catalogue.entries import PATTERN, Entry
@@ -107,17 +108,20 @@ class Space:
         """As in the spec, with ids, modes and ranges filled in."""
         self.axes: list[Axis] = []
         patterned: dict[str, list[Row]] = {}
+        selector = RowSelector(study)
         for parameter, name in zip(parameters, _ids(parameters), strict=True):
-            rows, filled = select_rows(study, parameter), dict[str, object](id=name)
+            rows, filled = selector.rows(parameter), dict[str, object](id=name)
             if parameter.name == PATTERN:
                 patterned[name] = rows
             else:
-                self.axes.append(axis := _axis(study.model, parameter, name, rows))
+                self.axes.append(axis := _axis(study.model, parameter, name, rows, selector.acts(parameter, rows[0])))
                 filled |= {"mode": axis.mode, "min": axis.low, "max": axis.high}
             self.parameters.append(parameter.model_copy(update=filled))
         _check_apart(self.axes)
-        self._own = {cell: own for axis in self.axes for cell, own in zip(axis.cells, axis.own.tolist(), strict=True)}
-        self._hold = cross_limits(study.model, set(self._own))
+        self._cells = [cell for axis in self.axes for cell in axis.cells]
+        self._own = np.concatenate([np.empty(0), *(axis.own for axis in self.axes)])
+        self._owners = np.repeat(np.arange(len(self.axes)), [len(axis.rows) for axis in self.axes])
+        self._hold = cross_limits(study.model, self._cells)
         self.origin = np.array([axis.origin for axis in self.axes])
         """The model as uploaded, or the nearest point to it."""
         self.bounds = np.array([axis.bounds for axis in self.axes]).reshape(-1, 2).T
@@ -145,25 +149,29 @@ class Space:
 
     def difference_steps(self, point: Floats, length: float) -> Floats:
         """A step for each parameter: upward, unless its bound or a limit holds more of its rows that way."""
-        here = self.changes(point)
+        here = self._cell_values(point)
 
         def moved(step: float) -> Floats:
-            there = self.changes(np.clip(point + step, 0, 1))
-            counts = [sum(here.get(cell) != there.get(cell) for cell in axis.cells) for axis in self.axes]
+            counts = np.bincount(self._owners, here != self._cell_values(np.clip(point + step, 0, 1)))
             return np.where(np.abs(point + step - 0.5) <= 0.5, counts, -1)
 
         return np.where(moved(length) >= moved(-length), length, -length)
 
     def changes(self, point: Floats) -> Values:
         """The cells that differ from the model's own."""
-        values: Values = {}
-        for axis, position in zip(self.axes, point.tolist(), strict=True):
-            values.update(zip(axis.cells, axis.applied(axis.value(position)).tolist(), strict=True))
+        values = self._cell_values(point)
+        differs = values != self._own
+        changed = zip(compress(self._cells, differs.tolist()), values[differs].tolist(), strict=True)
+        return dict(changed) | self.dry_weather.patterns
+
+    def _cell_values(self, point: Floats) -> Floats:
+        pairs = zip(self.axes, point.tolist(), strict=True)
+        values = np.concatenate([np.empty(0), *(axis.applied(axis.value(position)) for axis, position in pairs)])
         self._hold(values)
-        return {cell: value for cell, value in values.items() if value != self._own[cell]} | self.dry_weather.patterns
+        return values
 
 
-def _axis(model: Model, parameter: Parameter, name: str, rows: list[Row]) -> Axis:
+def _axis(model: Model, parameter: Parameter, name: str, rows: list[Row], acts: bool) -> Axis:
     entry = entry_for(parameter.name)
     own = entry.values(rows)
     mode = parameter.mode or default_mode(entry, own)
@@ -177,7 +185,7 @@ def _axis(model: Model, parameter: Parameter, name: str, rows: list[Row]) -> Axi
         raise InputError(
             f"{name}: a factor cannot be negative. To subtract, use the mode `offset`.", "invalid_parameter"
         )
-    return Axis(name, entry, mode, low, high, rows, own, rows[0] in entry.rows(model))
+    return Axis(name, entry, mode, low, high, rows, own, acts)
 
 
 def _ids(parameters: Sequence[Parameter]) -> list[str]:

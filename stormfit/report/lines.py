@@ -28,7 +28,7 @@ def stamps(times: Ints) -> list[str]:
 def line(series: Series, window: Window, most: int) -> dict[str, Any]:
     """A trace's coordinates, with `y` empty where the series has nothing in the window."""
     rows, breaks = _shown(series, window, most)
-    times, values = seconds_of(series)[rows], series.values[rows]
+    times, values = seconds_of(series)[rows], series.values[rows].astype(float)
     if len(breaks):
         times, values = np.insert(times, breaks, times[breaks - 1]), np.insert(values, breaks, np.nan)
     return _coordinates(times, values)
@@ -41,7 +41,8 @@ def band(lower: Series, upper: Series, window: Window, most: int) -> list[dict[s
     times = seconds_of(upper)
     return [
         _coordinates(
-            np.insert(times[rows], places, times[beside]), np.insert(edge.values[rows], places, lower.values[beside])
+            np.insert(times[rows], places, times[beside]),
+            np.insert(edge.values[rows].astype(float), places, lower.values[beside]),
         )
         for edge in (lower, upper)
     ]

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from stormfit.arrays import Floats
+from stormfit.numerics.jacobian import Jacobian
 from stormfit.scoring.criteria import allowed_errors
 from stormfit.scoring.readings import GaugeReadings, Readings
 from stormfit.study.spec import Criteria
+from stormfit.swmm.engine.run import Output
 
 ObjectiveName = Literal["balanced", "nse", "log_nse", "kge", "rmse", "criteria"]
 Errors = Callable[[Floats], Floats]
@@ -114,6 +116,15 @@ KINDS: dict[ObjectiveName, ObjectiveKind] = {
 }
 
 
+class NormalEquations(NamedTuple):
+    """Of a linearised loss |r + δ J|²: a step δ gains 2 δ·moment − δ·gram·δ."""
+
+    gram: Floats
+    """J Jᵀ."""
+    moment: Floats
+    """−J r."""
+
+
 class Objective:
     """The weighted mean of the gauges' losses, scaled so that 1 is about as poor as the observed mean.
 
@@ -122,7 +133,7 @@ class Objective:
     """
 
     def __init__(self, name: ObjectiveName, readings: Readings, rules: Criteria, pull: float, origin: Floats) -> None:
-        self.name = name
+        self.name, self._readings, self._rules = name, readings, rules
         self._kind, self._records, self._origin = KINDS[self.name], readings.records, origin
         self._errors = [self._kind.errors(record, rules) for record in self._records]
         weights = np.array([record.site.gauge.weight for record in self._records])
@@ -133,14 +144,27 @@ class Objective:
         self._regularisation = pull * PULL_STRENGTH / len(self._records)
 
     def residuals(self, simulated: Floats) -> Floats:
-        return self._fit(simulated, self._factors(simulated))
+        parts = zip(self._records, self._errors, self._weights, strict=True)
+        return np.concatenate([self._weighted(errors(simulated[each.span]), weight) for each, errors, weight in parts])
 
     def misfit(self, simulated: Floats) -> float:
         """The loss without regularisation."""
-        return float(np.sum(self.residuals(simulated) ** 2))
+        residuals = self.residuals(simulated)
+        return float(residuals @ residuals)
+
+    def sampling_error(self, output: Output) -> float:
+        """What a run's misfit over all readings adds to that over the search's sample of them."""
+        if not self._readings.is_sample:
+            return 0.0
+        parts = zip(self._readings.in_full(), self._weights, strict=True)
+        residuals = (self._weighted(self._kind.errors(each, self._rules)(each.of(output)), w) for each, w in parts)
+        return float(sum(each @ each for each in residuals)) - self.misfit(self._readings.of(output))
 
     def loss(self, point: Floats, simulated: Floats) -> float:
-        loss = self.misfit(simulated) * (1 + self._regularisation * float(np.sum((point - self._origin) ** 2)))
+        return self.regularised(point, self.misfit(simulated))
+
+    def regularised(self, point: Floats, misfit: float) -> float:
+        loss = misfit * (1 + self._regularisation * float(np.sum((point - self._origin) ** 2)))
         return loss if np.isfinite(loss) else np.inf
 
     def value(self, misfit: float) -> float:
@@ -150,22 +174,27 @@ class Objective:
     def misfit_for(self, value: float) -> float:
         return 1 - value if self._kind.is_efficiency else value / self._scale
 
-    def linearise(self, point: Floats, simulated: Floats, sensitivities: Floats) -> tuple[Floats, Floats]:
-        """Residuals whose squares add up to the loss, and their derivatives. `sensitivities` is ∂simulated/∂point."""
-        factors, step = self._factors(simulated), 1e-3
-        fit = self._fit(simulated, factors)
-        jacobian = np.array([(self._fit(simulated + step * row, factors) - fit) / step for row in sensitivities])
-        if not self._regularisation:
-            return fit, jacobian
+    def linearise(self, point: Floats, simulated: Floats, jacobian: Jacobian) -> NormalEquations:
+        """Of residuals whose squares add up to the loss, summed gauge by gauge. `jacobian` is ∂simulated/∂point."""
+        grams, moments, misfit, step = [], [], 0.0, 1e-3
+        for record, errors, weight, rows in zip(
+            self._records, self._errors, self._weights, jacobian.factors(), strict=True
+        ):
+            own = simulated[record.span]
+            here = errors(own)
+            slopes, factor = np.empty((len(rows), len(here))), self._factor(here, weight)
+            for slope, row in zip(slopes, rows, strict=True):
+                np.subtract(errors(own + step * row), here, out=slope)
+            grams.append(slopes @ slopes.T * (factor / step) ** 2)
+            moments.append(slopes @ here * -(factor**2 / step))
+            misfit += factor**2 * float(here @ here)
         # Holding the weights still makes a distance's derivatives twice too steep; the regularisation has to match.
         away = point - self._origin
-        weight = np.sqrt(
-            self._regularisation
-            * (fit @ fit)
-            * (2 if self._kind.is_distance else 1)
-            / (1 + self._regularisation * away @ away)
+        pull = self._regularisation * misfit * (2 if self._kind.is_distance else 1)
+        pull /= 1 + self._regularisation * float(away @ away)
+        return NormalEquations(
+            jacobian.summed(grams) + pull * np.eye(len(point)), jacobian.summed_vectors(moments) - pull * away
         )
-        return np.append(fit, weight * away), np.hstack([jacobian, weight * np.eye(len(point))])
 
     def weights(self, simulated: Floats) -> Floats:
         """The weight of each reading's error, where the objective is a plain weighted sum of squares."""
@@ -179,13 +208,9 @@ class Objective:
             )
         return np.concatenate(parts)
 
-    def _factors(self, simulated: Floats) -> Floats:
-        if not self._kind.is_distance:
-            return np.sqrt(self._weights)
-        pairs = zip(self._records, self._errors, strict=True)
-        lengths = np.array([np.linalg.norm(errors(simulated[record.span])) for record, errors in pairs])
-        return np.sqrt(self._weights / np.maximum(lengths, 1e-12))
+    def _factor(self, errors: Floats, weight: float) -> float:
+        """What makes the squares of a gauge's errors add up to its part of the misfit."""
+        return float(np.sqrt(weight / max(float(np.linalg.norm(errors)), 1e-12) if self._kind.is_distance else weight))
 
-    def _fit(self, simulated: Floats, factors: Floats) -> Floats:
-        parts = zip(self._records, self._errors, factors, strict=True)
-        return np.concatenate([factor * errors(simulated[record.span]) for record, errors, factor in parts])
+    def _weighted(self, errors: Floats, weight: float) -> Floats:
+        return self._factor(errors, weight) * errors

@@ -9,7 +9,6 @@ import numpy as np
 from stormfit.arrays import Floats
 from stormfit.scoring.acceptance import all_of, judge
 from stormfit.scoring.criteria import run_checks
-from stormfit.scoring.readings import as_read
 from stormfit.scoring.result import GaugeResult, ScorecardRow
 from stormfit.series.hydrograph import hydrograph, volume_unit
 from stormfit.series.metrics import Scores, mean_scores, metric_rows, score
@@ -41,10 +40,11 @@ def pooled_scores(site: Site, simulated: Floats, events: Sequence[Event]) -> Sco
 
 def score_run(study: Study, output: Output, stage: str, uses: Sequence[Use] = USES) -> Scorecard:
     """Each gauge in each event, each gauge over all events of a use, and the mean over the gauges."""
-    card, simulated = Scorecard(), as_read(study, output)
+    card = Scorecard()
     for use in uses:
         events, by_gauge = study.used_for(use), []
-        for column, (site, values) in enumerate(zip(study.sites, simulated, strict=True)) if events else ():
+        for column, site in enumerate(study.sites) if events else ():
+            values = site.sample(output, column)
             by_gauge.append(scores := pooled_scores(site, values, events))
             if study.has_readings:
                 rows = metric_rows(scores, gauge=site.id, event=None, use=use, stage=stage, unit=site.unit)

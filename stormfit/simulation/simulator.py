@@ -80,9 +80,12 @@ class Simulator:
             return Output(error=self.run_file.explain(error))
         # A period's warm-up may reach back into the event before it.
         ends = [-math.inf, *(period.end for period in periods)]
-        kept = [piece.times > end for piece, end in zip(pieces, ends, strict=False)]
+        kept = [
+            slice(np.searchsorted(piece.times, end, "right"), None) for piece, end in zip(pieces, ends, strict=False)
+        ]
         times = np.concatenate([piece.times[own] for piece, own in zip(pieces, kept, strict=True)])
-        values = np.concatenate([piece.values[own] for piece, own in zip(pieces, kept, strict=True)]) * self._signs
+        values = np.concatenate([piece.values[own] for piece, own in zip(pieces, kept, strict=True)])
+        values *= self._signs
         if not len(times):
             return Output(error="The run reported nothing. Make REPORT_STEP shorter than the reported period.")
         if not np.isfinite(values).all():

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from hashlib import sha256
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
 from stormfit import __version__
-from stormfit.arrays import Floats, moment
-from stormfit.files import Blob
+from stormfit.arrays import Floats, Singles, moment
 from stormfit.schema import Notice
 from stormfit.simulation.continuity import continuity_warnings
 from stormfit.simulation.result import Provenance, StudyResult
@@ -58,7 +58,10 @@ def _digests(study: Study) -> dict[str, str]:
     digests = {upload.name: upload.digest for upload in (study.model.source, *study.model.files)}
     for name, parts in arrays.items():
         if parts:
-            digests[name + "'" * (name in digests)] = Blob(b"".join(part.tobytes() for part in parts)).digest
+            digest = sha256()
+            for part in parts:
+                digest.update(part.tobytes())
+            digests[name + "'" * (name in digests)] = digest.hexdigest()
     return digests
 
 
@@ -80,7 +83,7 @@ def given_series(study: Study) -> list[Series]:
     for site in study.sites if study.has_readings else ():
         inside = slice(*np.searchsorted(site.times, [first, last + 1]))
         series.append(
-            Series(site.id, "observed", site.unit, site.times[inside].astype("datetime64[s]"), site.observed[inside])
+            Series(site.id, "observed", site.unit, site.times[inside].view("datetime64[s]"), site.observed[inside])
         )
     unit = study.model.options.rain_unit
     return series + [
@@ -88,6 +91,7 @@ def given_series(study: Study) -> list[Series]:
     ]
 
 
-def run_series(study: Study, output: Output, name: str, column: int, values: Floats | None = None) -> Series:
-    site, values = study.sites[column], output.values[:, column].astype(float) if values is None else values
-    return Series(site.id, name, site.unit, output.times.astype("datetime64[s]"), values)
+def run_series(study: Study, output: Output, name: str, column: int, values: Floats | Singles | None = None) -> Series:
+    """It shares the run's arrays, since copies for every gauge of a long record would take gigabytes."""
+    site, values = study.sites[column], output.values[:, column] if values is None else values
+    return Series(site.id, name, site.unit, output.times.view("datetime64[s]"), values)

@@ -28,7 +28,8 @@ NO_TIME, APART = timedelta(0), timedelta(hours=1)
 
 def coverage(site: Site, period: Period) -> float:
     """The share of a period that has readings."""
-    times = site.read_times[span(site.read_times, period)]
+    inside = span(site.times, period)
+    times = site.times[inside][~np.isnan(site.observed[inside])]
     if len(times) < 2:
         return 0.0
     steps = np.diff(times)

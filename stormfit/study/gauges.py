@@ -123,7 +123,7 @@ def _site(
         given = unit
     times, observed = np.empty(0, np.int64), np.empty(0)
     if column:
-        times = column.on_model_clock(spec.utc_offset, moment(model.options.start)).times.astype(np.int64)
+        times = column.on_model_clock(spec.utc_offset, moment(model.options.start)).times.view(np.int64)
         observed = convert(column.values + gauge.offset, given, unit)
         observed[within(times, [*spec.exclude, *gauge.exclude])] = np.nan
     resolved = {"id": gauge.id or gauge.column, place[0]: name, "variable": variable, "unit": given}

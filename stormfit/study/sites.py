@@ -55,17 +55,19 @@ class Site:
     def is_flow(self) -> bool:
         return self.quantity.kind == "flow"
 
-    @cached_property
+    @property
     def read_times(self) -> Ints:
-        return self.times[~np.isnan(self.observed)]
+        gaps = np.isnan(self.observed)
+        return self.times[~gaps] if gaps.any() else self.times
 
     @cached_property
     def step(self) -> int:
         """The usual seconds between readings, judged from a sample of a long record."""
-        steps = np.sort(np.diff(self.read_times)[:: len(self.read_times) // SAMPLE + 1])
+        times = self.read_times
+        steps = np.sort(np.diff(times)[:: len(times) // SAMPLE + 1])
         return int(steps[len(steps) // 2]) if len(steps) else 0
 
-    @cached_property
+    @property
     def intervals(self) -> tuple[Ints, Ints]:
         """The start and end of the time that each reading stands for. They are equal for an instant."""
         if self.gauge.form == "instant" or len(self.times) < 2:
@@ -83,12 +85,13 @@ class Site:
     def readings(self, periods: Iterable[Period]) -> Mask:
         return within(self.times, periods) & ~np.isnan(self.observed)
 
-    def sample(self, output: Output, column: int, rows: Mask | slice = slice(None)) -> Floats:
+    def sample(self, output: Output, column: int, rows: Ints | slice = slice(None)) -> Floats:
         """What this gauge would have read of a run. NaN outside the reported period."""
         times, values = output.times, output.values[:, column].astype(float)
-        starts, ends = (each[rows] for each in self.intervals)
-        if self.intervals[0] is self.intervals[1]:
-            return np.interp(ends, times, values, np.nan, np.nan)
+        starts, ends = self.intervals
+        if starts is ends:
+            return np.interp(ends[rows], times, values, np.nan, np.nan)
+        starts, ends = starts[rows], ends[rows]
         totals = np.append(0, np.cumsum(np.diff(times) * (values[:-1] + values[1:]) / 2))
         first, last = (np.interp(each, times, totals, np.nan, np.nan) for each in (starts, ends))
         return (last - first) / (ends - starts)
@@ -101,7 +104,7 @@ def span_of(site: Site) -> str:
 
 def reading_period(sites: Iterable[Site]) -> tuple[int, int] | None:
     """The times of the first and the last reading at any gauge."""
-    ends = [int(site.read_times[at]) for site in sites if len(site.read_times) for at in (0, -1)]
+    ends = [int(times[at]) for site in sites if len(times := site.read_times) for at in (0, -1)]
     return (min(ends), max(ends)) if ends else None
 
 

@@ -8,6 +8,7 @@ from scipy.signal import lfilter
 from scipy.stats import linregress
 
 from stormfit.calibration.uncertainty.intervals import credible_gauges, diagnose
+from stormfit.numerics.jacobian import Jacobian, JacobianBlock
 from stormfit.parameters.space import Axis
 from stormfit.swmm.catalogue.entries import CATALOGUE
 
@@ -26,7 +27,8 @@ def fitted(jacobian, observed, low=0.0, high=1.0):
     site = SimpleNamespace(probe=SimpleNamespace(element="link"))
     readings = SimpleNamespace(records=[SimpleNamespace(site=site, span=slice(None), observed=observed)])
     credible = credible_gauges(readings, point @ jacobian, False)
-    return diagnose(axes, point, readings, point @ jacobian, jacobian, np.ones(len(observed)), credible)
+    whole = Jacobian.of_blocks([JacobianBlock(slice(None), np.arange(len(axes)), jacobian)], len(axes))
+    return diagnose(axes, point, readings, point @ jacobian, whole, np.ones(len(observed)), credible)
 
 
 def verdicts(diagnosis):

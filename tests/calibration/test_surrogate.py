@@ -77,7 +77,7 @@ def test_foretells_a_model_without_pipes(host, case, units):
     parameters = [{"name": name, "mode": "scale", "min": 0.5, "max": 2} for name in names]
     search = search_of(make_twin(model, OUTFALL, host, 0, parameters), host)
     problem = search.problem
-    inflow = search.surrogates.prepare().at([problem.start])[0].sum(axis=0)
+    inflow = next(search.surrogates.prepare().at([problem.start])).sum(axis=0)
     assert inflow.max() == pytest.approx(problem.runs.known[0].simulated.max(), rel=0.03)
     assert error_share(problem, np.resize([0.8, 0.3], len(names))) < 0.1
 
@@ -93,7 +93,7 @@ def test_learns_the_routing_from_one_run(host, variable, most):
 def test_derivatives_of_all_zones_come_from_one_cheap_run(host):
     search = search_of(small_twin(host, MadeUpNetwork(zones=7, pipes=2), parameters=None, events=None), host)
     problem, before = search.problem, search.surrogates.prepare().cheap_runs
-    jacobian = problem.surrogate(problem.runs.known[0]).jacobian(problem.start)
+    jacobian = np.hstack(list(problem.surrogate(problem.runs.known[0]).jacobian(problem.start).dense_blocks()))
     assert (len(jacobian), search.surrogates.cheap_runs - before) == (50, 1)
     for axis in (0, 7, 28):
         (perturbed,) = problem.runs.evaluate([problem.start + 0.1 * np.eye(50)[axis]], more_to_come=0)

@@ -86,7 +86,7 @@ def results_router(prefix: str, tag: str, job_id: Callable[..., Any]) -> APIRout
         def block(number: int) -> ArrayBlock:
             with service.database.read() as db:
                 each = outcomes.series(db, job.id, number)
-            at = view.within(each.times, each.values, start, end)
+            at = view.within(each.times, each.values.astype(float, copy=False), start, end)
             return ArrayBlock(each.times[at], (each.gauge, series or each.name, each.values[at], each.unit))
 
         return answer(

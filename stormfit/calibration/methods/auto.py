@@ -126,9 +126,9 @@ def _model_error(surrogate: Surrogate, runs: list[FullRun]) -> float:
 def _directions(surrogate: Surrogate) -> tuple[Floats, Floats]:
     """Those along which the fit changes most, and all the others, leaving out parameters that cannot reach a gauge."""
     point, simulated, live = surrogate.centre.point, surrogate.centre.simulated, surrogate.reaching
-    _, jacobian = surrogate.objective.linearise(point, simulated, surrogate.jacobian(point))
-    strengths, own = np.linalg.eigh(jacobian[live] @ jacobian[live].T)
-    directions = np.zeros((len(live), len(jacobian)))
+    gram = surrogate.objective.linearise(point, simulated, surrogate.jacobian(point)).gram
+    strengths, own = np.linalg.eigh(gram[np.ix_(live, live)])
+    directions = np.zeros((len(live), len(gram)))
     directions[:, live] = own.T[::-1]
     main = int(np.searchsorted(np.cumsum(strengths[::-1]), MAIN_SHARE * strengths.sum())) + 1
     return directions[:main], directions[main:]

@@ -7,6 +7,7 @@ import numpy as np
 from stormfit.arrays import Floats
 from stormfit.calibration.surrogate.model import REUSE_WITHIN, Surrogate
 from stormfit.numerics.least_squares import bounded
+from stormfit.scoring.objectives import NormalEquations
 
 FIRST_DAMPING, LEAST_DAMPING = 0.1, 0.003
 # A step has to gain these shares of the loss, and of the gain so far for each full run that its derivatives cost.
@@ -36,12 +37,13 @@ def descend(
     (simulated,) = surrogate.simulated([point])
     loss = first_loss = objective.loss(point, simulated)
     for _ in range(rounds):
-        sensitivities, before, origin, failures = surrogate.jacobian(point), loss, point, 0
+        jacobian, before, origin, failures = surrogate.jacobian(point), loss, point, 0
         least = max(tolerance, min(SHARE_OF_GAIN * surrogate.jacobian_cost, 0.02) * (first_loss - loss))
-        while failures < FAILURES and np.isfinite(sensitivities).all():
-            step, predicted = _step(
-                *objective.linearise(point, simulated, sensitivities), damping * loss, low - point, high - point
-            )
+        while failures < FAILURES:
+            equations = objective.linearise(point, simulated, jacobian)
+            if not np.isfinite(equations.gram).all():
+                break
+            step, predicted = _step(equations, damping * loss, low - point, high - point)
             if predicted < least and damping > LEAST_DAMPING and point is origin and not failures:
                 damping = LEAST_DAMPING
                 continue
@@ -54,7 +56,7 @@ def descend(
                     LEAST_DAMPING, damping * (0.25 if gain > 0.6 * predicted else 1 if gain > 0.25 * predicted else 8)
                 )
             if np.isfinite(gain):
-                sensitivities = sensitivities + np.outer(step / (step @ step), there - simulated - step @ sensitivities)
+                jacobian = jacobian.plus(step / (step @ step), [there - simulated - jacobian.along(step)])
             if gain > 0:
                 point, simulated, loss = trial, there, loss - gain
             if not is_fresh and gain < max(0.25 * predicted, 0.02 * loss):
@@ -65,8 +67,8 @@ def descend(
     return Candidate(point, loss)
 
 
-def _step(residuals: Floats, jacobian: Floats, damping: float, low: Floats, high: Floats) -> tuple[Floats, float]:
+def _step(equations: NormalEquations, damping: float, low: Floats, high: Floats) -> tuple[Floats, float]:
     """The step, and its predicted gain."""
-    gram, moment = jacobian @ jacobian.T, -jacobian @ residuals
+    gram, moment = equations
     step = bounded(gram + (damping + 1e-12) * np.eye(len(gram)), moment, low - 1e-12, high + 1e-12)
     return step, float(2 * moment @ step - step @ gram @ step)

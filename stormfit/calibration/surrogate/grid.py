@@ -14,10 +14,11 @@ LEAST_STEP_SECONDS, LEAST_MEMORY_STEPS = 60, 3
 class TimeGrid:
     """The calibration events, each with a lead-in as long as the network's memory, laid end to end.
 
-    With `until`, the grid stops there, and is fine however long it is.
+    With `until`, the grid stops there, and is fine however long it is. With `most_steps`, the step is lengthened where
+    the events would otherwise take more steps than that.
     """
 
-    def __init__(self, study: Study, until: int | None = None) -> None:
+    def __init__(self, study: Study, until: int | None = None, most_steps: int | None = None) -> None:
         options, self.periods = study.model.options, calibration_periods(study)
         if until is not None:
             self.periods = [each._replace(end=min(each.end, until)) for each in self.periods if each.start < until]
@@ -26,8 +27,12 @@ class TimeGrid:
         fine = min(options.report_step, max(self.runoff_step, LEAST_STEP_SECONDS))
         self.seconds = length = sum(period.end - period.start for period in self.periods)
         self.step = fine if until is not None or length / fine <= MOST_FINE_STEPS else options.report_step
+        memory = network_memory(study)
+        if most_steps:
+            covered = min(length, sum(end - start for start, end in calibration_windows(study, memory)))
+            self.step *= covered // (self.step * most_steps) + 1
         averaging = max(site.averaging_seconds for site in study.sites)
-        self.memory = max(LEAST_MEMORY_STEPS, min(network_memory(study) + averaging, length) // self.step)
+        self.memory = max(LEAST_MEMORY_STEPS, min(memory + averaging, length) // self.step)
         """In steps."""
         lead_in = self.memory * self.step
         windows = calibration_windows(study, lead_in)

@@ -1,6 +1,6 @@
 """The surrogate of the full model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 from stormfit.arrays import Floats
 from stormfit.calibration.surrogate.inflows import Inflows
 from stormfit.calibration.surrogate.routing import Convolver, Routing
+from stormfit.numerics.jacobian import Jacobian, JacobianBlock
 from stormfit.scoring.objectives import Objective
 from stormfit.scoring.readings import GaugeReadings, Readings
 
@@ -19,7 +20,6 @@ REUSE_WITHIN = 0.05
 INFLOW_ERROR, ROUGHNESS_ERROR = 0.5, 0.6
 # The weight of a quadratic term in the correction: the further off a run is, the less it says about derivatives.
 CURVATURE = 4.0
-POINTS_AT_ONCE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +52,11 @@ class Surrogate:
         others = [run for run in runs if np.any(run.point != centre.point)]
         others = sorted(others, key=lambda run: float(np.linalg.norm(run.point - centre.point)))[: 2 * len(axes) + 2]
         training_runs = [centre, *sorted(others, key=lambda run: run.loss)[: RUNS_FOR_ROUTING - 1]]
-        spectra = self._spectra([run.point for run in training_runs])
-        usable = np.isfinite(spectra).all(axis=(1, 2))
+        spectra = list(self._spectra([run.point for run in training_runs]))
+        usable = [at for at, each in enumerate(spectra) if np.isfinite(each).all()]
         simulated = np.array([run.simulated for run in training_runs])[usable]
         self._routings = [
-            Routing(inflows, self._convolver, record, spectra[usable], simulated[:, record.span])
+            Routing(inflows, self._convolver, record, [spectra[at] for at in usable], simulated[:, record.span])
             for record in self._records
         ]
 
@@ -65,11 +65,14 @@ class Surrogate:
         self.jacobian_cost = inflows.jacobian_cost
 
         rough = [at for at, axis in enumerate(axes) if axis.entry.section == "CONDUITS" and axis.acts]
-        self._linear = np.zeros((len(axes), len(centre.simulated)))
-        for record, routing in zip(self._records, self._routings, strict=True):
-            for at in rough:
-                self._linear[at, record.span] = self._roughness_slope(at, record, routing, spectra[0])
-        known = inflows.moved | {at for at in rough if self._linear[at].any()}
+        self._roughness = Jacobian.of_blocks(
+            [
+                _block(record, self._roughness_slopes(rough, record, routing, spectra[0]))
+                for record, routing in zip(self._records, self._routings, strict=True)
+            ],
+            len(axes),
+        )
+        known = inflows.moved.union(*(block.axes.tolist() for block in self._roughness.blocks))
         self.unmodelled = sorted(inflows.reaching - known)
         """The parameters that only full runs can tell about."""
         self.reaching, self.knows_inflows = sorted(inflows.reaching), bool(inflows.moved)
@@ -86,27 +89,27 @@ class Surrogate:
         prior[self.unmodelled] = 1
         self._prior_variance = prior**2
 
-        self._offset = centre.simulated - self._routed([centre.point])[0]
-        self._steps: Floats = np.zeros((0, len(axes)))
-        self._errors: Floats = np.zeros((0, len(centre.simulated)))
-        errors = np.array([run.simulated for run in others]).reshape(-1, len(self._offset)) - self.simulated(
-            [run.point for run in others]
-        )
-        usable = np.isfinite(errors).all(axis=1)
-        self._steps = np.array([run.point - centre.point for run in others]).reshape(-1, len(axes))[usable]
+        self._offset = centre.simulated - self._routed(spectra[0])
+        steps, self._errors = [], []
+        for run, predicted in zip(others, self._uncorrected([run.point for run in others]), strict=True):
+            if np.isfinite(error := run.simulated - predicted).all():
+                steps.append(run.point - centre.point)
+                self._errors.append(error)
+        self._steps = np.reshape(steps, (-1, len(axes)))
         kernel = self._kernel(self._steps)
-        self._errors = np.linalg.solve(kernel + np.diag(1e-3 * np.diag(kernel) + 1e-9), errors[usable]).astype(float)
+        self._inverse = np.linalg.inv(kernel + np.diag(1e-3 * np.diag(kernel) + 1e-9))
 
     def simulated(self, points: Sequence[Floats]) -> Floats:
         """By point and reading."""
-        steps = np.reshape(points, (-1, len(self.centre.point))) - self.centre.point
-        return self._routed(points) + self._offset + steps @ self._linear + self._kernel(steps) @ self._errors
+        return np.reshape([simulated for _, simulated in self.each(points)], (-1, len(self._offset)))
 
     def each(self, points: Sequence[Floats]) -> Iterator[tuple[Floats, Floats]]:
-        """Each point with what it simulates, a few at a time."""
-        for first in range(0, len(points), POINTS_AT_ONCE):
-            batch = points[first : first + POINTS_AT_ONCE]
-            yield from zip(batch, self.simulated(batch), strict=True)
+        """Each point with what it simulates, one at a time."""
+        for point, simulated in zip(points, self._uncorrected(points), strict=True):
+            weights = self._kernel(point - self.centre.point) @ self._inverse
+            for weight, error in zip(weights, self._errors, strict=True):
+                np.add(simulated, weight * error, out=simulated)
+            yield point, simulated
 
     def distance(self, first: Floats, second: Floats) -> float:
         """Between two simulations, on the scale of the loss."""
@@ -116,53 +119,62 @@ class Surrogate:
     def _weights(self) -> Floats:
         return self.objective.weights(self.centre.simulated)
 
-    def jacobian(self, point: Floats) -> Floats:
-        """By parameter and reading. Derivatives of the inflows that were taken nearby may be used again."""
+    def jacobian(self, point: Floats) -> Jacobian:
+        """Derivatives of the inflows that were taken nearby may be used again."""
         changes = [
             {gauge_set: self._convolver.spectrum(flow) for gauge_set, flow in by_set.items()}
             for by_set in self._inflows.jacobian(point, REUSE_WITHIN)
         ]
-        jacobian, spectra = self._linear.copy(), self._spectra([point])[0]
-        for record, routing in zip(self._records, self._routings, strict=True):
+        blocks, (spectra,) = [], self._spectra([point])
+        for record, routing, rough in zip(self._records, self._routings, self._roughness.blocks, strict=True):
             steepness = routing.rating.slope(routing.flow(spectra))
-            for row, change in zip(jacobian, changes, strict=True):
-                if (flow := routing.flow_from(change)) is not None:
-                    row[record.span] += steepness * flow
-        linear = (self._steps * self._prior_variance) @ (point - self.centre.point)
-        corrected: Floats = (
-            jacobian + ((self._steps * self._prior_variance).T * (1 + 2 * CURVATURE * linear)) @ self._errors
-        )
-        return corrected
+            rows = {axis: steepness * flow for axis, flow in routing.flows_from(changes)}
+            blocks.append(_block(record, rows | dict(zip(rough.axes.tolist(), rough.rows, strict=True))))
+        scaled = self._steps * self._prior_variance
+        kernel_slopes = scaled.T * (1 + 2 * CURVATURE * scaled @ (point - self.centre.point))
+        return Jacobian.of_blocks(blocks, len(point)).plus(kernel_slopes @ self._inverse, self._errors)
 
     def _kernel(self, steps: Floats) -> Floats:
         linear: Floats = (steps * self._prior_variance) @ self._steps.T
         return linear + CURVATURE * linear**2
 
-    def _spectra(self, points: Sequence[Floats]) -> np.ndarray:
-        return self._convolver.spectrum(self._inflows.at(points))
+    def _spectra(self, points: Sequence[Floats]) -> Iterator[np.ndarray]:
+        return map(self._convolver.spectrum, self._inflows.at(points))
 
-    def _routed(self, points: Sequence[Floats]) -> Floats:
-        if not len(points):
-            return np.zeros((0, len(self.centre.simulated)))
-        spectra = self._spectra(points)
-        return np.hstack([routing.rating(routing.flow(spectra)) for routing in self._routings])
+    def _routed(self, spectra: np.ndarray) -> Floats:
+        return np.concatenate([routing.rating(routing.flow(spectra)) for routing in self._routings])
 
-    def _roughness_slope(self, number: int, record: GaugeReadings, routing: Routing, spectra: np.ndarray) -> Floats:
+    def _uncorrected(self, points: Sequence[Floats]) -> Iterator[Floats]:
+        for point, spectra in zip(points, self._spectra(points), strict=True):
+            yield self._routed(spectra) + self._offset + self._roughness.along(point - self.centre.point)
+
+    def _roughness_slopes(
+        self, numbers: Sequence[int], record: GaugeReadings, routing: Routing, spectra: np.ndarray
+    ) -> dict[int, Floats]:
         """Rougher pipes slow the wave, and the gauged pipe runs as deep as if its flow had grown by the same factor."""
-        inflows, axis, site = self._inflows, self._inflows.space.axes[number], record.site
-        own = {("link", row.key) for row in axis.rows}
-        above = {place: inflows.delay.get(place, 0.0) for place in inflows.travel[record.column]}
-        share = sum(delay for place, delay in above.items() if place in own) / (sum(above.values()) or 1)
-        flow = routing.flow(spectra)
-        change = share * routing.slowing(spectra)
-        is_gauged = not own.isdisjoint([site.place, *inflows.study.model.network.downstream.get(site.place, ())])
-        if is_gauged and not site.is_flow:
-            change += flow
-        slope = routing.rating.slope(flow) * change
-        if is_gauged and site.probe.variable == "velocity":
-            slope -= self.centre.simulated[record.span]
-        low, high = (
-            float(axis.applied(axis.value(np.clip(self.centre.point[number] + side, 0, 1))).mean())
-            for side in (-0.01, 0.01)
-        )
-        return slope * np.log(high / low) / np.ptp(np.clip(self.centre.point[number] + np.array([-0.01, 0.01]), 0, 1))
+        if not numbers:
+            return {}
+        inflows, site, slopes = self._inflows, record.site, {}
+        above, flow, slowing = inflows.travel[record.column], routing.flow(spectra), routing.slowing(spectra)
+        total = sum(delay for place, delay in inflows.delay.items() if place in above) or 1
+        gauged = [site.place, *inflows.study.model.network.downstream.get(site.place, ())]
+        for number in numbers:
+            axis = inflows.space.axes[number]
+            own = dict.fromkeys(("link", row.key) for row in axis.rows)
+            change = sum(inflows.delay.get(place, 0) for place in own if place in above) / total * slowing
+            is_gauged = any(place in own for place in gauged)
+            if is_gauged and not site.is_flow:
+                change += flow
+            slope = routing.rating.slope(flow) * change
+            if is_gauged and site.probe.variable == "velocity":
+                slope -= self.centre.simulated[record.span]
+            ends = np.clip(self.centre.point[number] + np.array([-0.01, 0.01]), 0, 1)
+            low, high = (float(axis.applied(axis.value(end)).mean()) for end in ends)
+            if high != low and slope.any():
+                slopes[number] = slope * np.log(high / low) / np.ptp(ends)
+        return slopes
+
+
+def _block(record: GaugeReadings, rows: Mapping[int, Floats]) -> JacobianBlock:
+    values = np.array(list(rows.values()), np.float32).reshape(len(rows), len(record.times))
+    return JacobianBlock(record.span, np.array(list(rows), np.int64), values)

@@ -1,13 +1,13 @@
 """The way from the inflows to one gauge, learned from full runs: a unit response for each gauge set, then a rating."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 
-from stormfit.arrays import Floats, Ints
+from stormfit.arrays import Floats, Ints, Singles
 from stormfit.calibration.surrogate.inflows import Inflows
 from stormfit.numerics.least_squares import non_negative
 from stormfit.scoring.readings import GaugeReadings
@@ -36,11 +36,17 @@ class Convolver:
         self.lags = np.unique(np.append(0, np.round(LAG_RATIO ** np.arange(np.log(memory) / np.log(LAG_RATIO) + 1e-9))))
         corners = np.append(self.lags, memory + 1)
         shapes = np.array([np.interp(np.arange(memory + 1), corners, peak) for peak in np.eye(len(corners))[:-1]])
-        self.shapes = shapes / shapes.sum(axis=1, keepdims=True)
+        shapes /= shapes.sum(axis=1, keepdims=True)
+        stretched = -np.gradient(np.pad(shapes * np.arange(memory + 1), ((0, 0), (0, 1))), axis=1)
+        stretched[:, 0] -= stretched.sum(axis=1)
+        self.shapes = self.spectrum(shapes)
+        """The triangles' spectra."""
+        self.stretching = self.spectrum(stretched)
+        """Those of their derivatives by the logarithm of travel time."""
 
-    def spectrum(self, series: Floats) -> np.ndarray:
+    def spectrum(self, series: Floats | Singles) -> np.ndarray:
         """In single precision, as the engine reports, which is quicker."""
-        spectrum: np.ndarray = rfft(series.astype(np.float32), self._size)
+        spectrum: np.ndarray = rfft(np.asarray(series, np.float32), self._size)
         return spectrum
 
     def series(self, spectrum: np.ndarray, positions: Floats) -> Floats:
@@ -77,44 +83,48 @@ class Routing:
     """reading = rating(Σ convolve(response, inflow)): a Wiener model, with a response for each gauge set."""
 
     def __init__(
-        self, inflows: Inflows, convolver: Convolver, record: GaugeReadings, spectra: np.ndarray, simulated: Floats
+        self,
+        inflows: Inflows,
+        convolver: Convolver,
+        record: GaugeReadings,
+        spectra: Sequence[np.ndarray],
+        simulated: Floats,
     ) -> None:
         """`spectra` holds each run's inflows by gauge set, and `simulated` what each run gave at the record's times."""
         self.gauge_sets = [at for at, gauge_set in enumerate(inflows.gauge_sets) if record.column in gauge_set]
         self._convolver, self._positions = convolver, inflows.grid.positions(record.site.intervals[1][record.rows])
-        shapes = convolver.spectrum(convolver.shapes)
         kept = _informative(simulated)
-        positions = self._positions[kept]
-        routed = np.array([convolver.series(run[self.gauge_sets, None] * shapes, positions) for run in spectra])
-        prior = np.array([self._typical_mix(inflows, record, gauge_set) for gauge_set in self.gauge_sets]).reshape(
-            -1, len(shapes)
+        positions, shapes = self._positions[kept], convolver.shapes
+        routed = np.array(
+            [[convolver.series(run[at] * shapes, positions) for at in self.gauge_sets] for run in spectra]
         )
+        prior = np.reshape([self._typical_mix(inflows, record, at) for at in self.gauge_sets], (-1, len(shapes)))
         routed = routed.reshape(len(spectra), prior.size, len(kept))
         mix, self.rating, self.unexplained = _fit_routing(routed, simulated[:, kept], prior, record.site.is_flow)
-        responses = mix.reshape(prior.shape) @ convolver.shapes
-        self._responses = convolver.spectrum(responses)
-        stretched = -np.gradient(np.pad(responses * np.arange(responses.shape[1]), ((0, 0), (0, 1))), axis=1)
-        stretched[:, 0] -= stretched.sum(axis=1)
-        self._slowing = SLOWING_EXPONENT * convolver.spectrum(stretched)
+        # The responses' spectra are as long as the record, so only their mixes are kept.
+        self._mix = mix.reshape(prior.shape).astype(np.float32)
 
     def flow(self, spectra: np.ndarray) -> Floats:
-        """From the spectra of all gauge sets' inflows, for one point or many."""
-        return self._convolver.series(
-            (spectra[..., self.gauge_sets, :] * self._responses).sum(axis=-2), self._positions
-        )
-
-    def flow_from(self, spectra: dict[int, np.ndarray]) -> Floats | None:
-        """From a few gauge sets' inflows. None if none of them passes this gauge."""
-        parts = [
-            spectra[gauge_set] * response
-            for gauge_set, response in zip(self.gauge_sets, self._responses, strict=True)
-            if gauge_set in spectra
-        ]
-        return self._convolver.series(np.sum(parts, axis=0), self._positions) if parts else None
+        """From the spectra of all gauge sets' inflows."""
+        return self._convolved(spectra, self._convolver.shapes)
 
     def slowing(self, spectra: np.ndarray) -> Floats:
         """The flow's derivative by the logarithm of every conduit's roughness."""
-        return self._convolver.series((spectra[self.gauge_sets] * self._slowing).sum(axis=0), self._positions)
+        return SLOWING_EXPONENT * self._convolved(spectra, self._convolver.stretching)
+
+    def flows_from(self, changes: Sequence[dict[int, np.ndarray]]) -> Iterator[tuple[int, Floats]]:
+        """Each change is to a few gauge sets' spectra. For those that pass this gauge: their number, and the flow."""
+        responses = dict(zip(self.gauge_sets, self._responses(self._convolver.shapes), strict=True))
+        for number, spectra in enumerate(changes):
+            if parts := [spectrum * responses[at] for at, spectrum in spectra.items() if at in responses]:
+                yield number, self._convolver.series(sum(parts[1:], parts[0]), self._positions)
+
+    def _responses(self, shapes: np.ndarray) -> np.ndarray:
+        responses: np.ndarray = (self._mix @ shapes.view(np.float32)).view(np.complex64)
+        return responses
+
+    def _convolved(self, spectra: np.ndarray, shapes: np.ndarray) -> Floats:
+        return self._convolver.series((spectra[self.gauge_sets] * self._responses(shapes)).sum(axis=0), self._positions)
 
     def _typical_mix(self, inflows: Inflows, record: GaugeReadings, gauge_set: int) -> Floats:
         """From the travel times that the pipes' lengths and slopes suggest."""

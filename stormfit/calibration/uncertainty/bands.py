@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stormfit.arrays import Floats
+from stormfit.arrays import Floats, Singles
 from stormfit.calibration.uncertainty.intervals import error_size
 from stormfit.scoring.readings import GaugeReadings
 from stormfit.study.spec import USES, Use
@@ -16,8 +16,8 @@ QUANTILES = (0.05, 0.95)
 
 @dataclass(frozen=True)
 class Band:
-    lower: Floats
-    upper: Floats
+    lower: Singles
+    upper: Singles
     coverage: dict[Use, float]
 
 
@@ -45,4 +45,5 @@ def band(study: Study, record: GaugeReadings, output: Output) -> Band:
         if read.any():
             lower, upper = edges(simulated[read])
             coverage[use] = float(np.mean((lower <= site.observed[read]) & (site.observed[read] <= upper)))
-    return Band(*edges(output.values[:, record.column].astype(float)), coverage)
+    lower, upper = edges(output.values[:, record.column].astype(float))
+    return Band(lower.astype(np.float32), upper.astype(np.float32), coverage)

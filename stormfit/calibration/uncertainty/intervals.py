@@ -7,8 +7,9 @@ import numpy as np
 from scipy.linalg import solve_banded
 from scipy.sparse.csgraph import connected_components
 
-from stormfit.arrays import Floats
+from stormfit.arrays import Floats, Mask
 from stormfit.calibration.uncertainty.result import Combination, Verdict
+from stormfit.numerics.jacobian import Jacobian
 from stormfit.parameters.space import Axis
 from stormfit.scoring.readings import GaugeReadings, Readings
 
@@ -46,9 +47,10 @@ class Diagnosis:
     """Whether the fit at any gauge is evidence."""
 
 
-def without_effect(readings: Readings, jacobian: Floats) -> np.ndarray:
+def without_effect(readings: Readings, jacobian: Jacobian) -> Mask:
     """Parameters whose whole range moves no gauge by a noticeable share of its variation."""
-    moves = [np.abs(jacobian[:, each.span]).max(axis=1) / each.observed.std() for each in readings.records]
+    pairs = zip(readings.records, jacobian.dense_blocks(), strict=True)
+    moves = [np.abs(block).max(axis=1) / record.observed.std() for record, block in pairs]
     return np.asarray(np.max(moves, axis=0) < NO_EFFECT)
 
 
@@ -73,18 +75,18 @@ def diagnose(
     point: Floats,
     readings: Readings,
     simulated: Floats,
-    jacobian: Floats,
+    jacobian: Jacobian,
     weights: Floats,
     credible: Sequence[bool],
 ) -> Diagnosis:
     """Linear 90% intervals, x ± 1.645 √diag((F + I / s²)⁻¹), and a verdict on each parameter.
 
-    F is the information in the readings, and s the spread of a value over its range. `jacobian` has a row for each
-    parameter, and `weights` is the objective's weight on each reading.
+    F is the information in the readings, and s the spread of a value over its range. `weights` is the objective's
+    weight on each reading.
     """
     idle = without_effect(readings, jacobian)
     is_evidence = np.repeat(credible, [len(record.observed) for record in readings.records])
-    information = _information(readings, simulated, jacobian * ~idle[:, None], weights * is_evidence)
+    information = _information(readings, simulated, jacobian, weights * is_evidence, idle)
     covariance = np.linalg.inv(information + np.eye(len(axes)) / PRIOR_SPREAD**2).astype(float)
     spread = np.sqrt(np.diag(covariance))
     alone = 1 / np.sqrt(np.diag(information) + PRIOR_SPREAD**-2)
@@ -123,20 +125,22 @@ def diagnose(
     return Diagnosis(findings, [each for each in combinations if each], any(credible))
 
 
-def _information(readings: Readings, simulated: Floats, jacobian: Floats, weights: Floats) -> Floats:
+def _information(readings: Readings, simulated: Floats, jacobian: Jacobian, weights: Floats, idle: Mask) -> Floats:
     """The inverse of the sandwich covariance H⁻¹ B H⁻¹ of a weighted least-squares estimate (White, 1982).
 
     H = J W² Jᵀ, and B = Σᵢⱼ gᵢ gⱼᵀ φ^|i−j| is the covariance of the scores gᵢ = Jᵢ wᵢ² σᵢ under AR(1) errors with
     standard deviations σᵢ and lag-one correlation φ. Directions that the derivatives cannot resolve have none.
     """
-    weighted = jacobian * weights
-    hessian, score_covariance = weighted @ weighted.T, np.zeros((len(jacobian), len(jacobian)))
-    for record in readings.records:
+    hessians, covariances = [], []
+    for record, rows in zip(readings.records, jacobian.factors(), strict=True):
         size, phi = _noise(record, simulated[record.span])
-        scores = weighted[:, record.span] * weights[record.span] * size
+        weighted = rows * weights[record.span]
+        scores = weighted * (weights[record.span] * size)
         # Σ φ^(i−j) gⱼ over j ≤ i is a bidiagonal solve.
         lagged = scores @ solve_banded((1, 0), np.outer([1, -phi], np.ones(len(size))), scores.T)
-        score_covariance += lagged + lagged.T - scores @ scores.T
+        hessians.append(weighted @ weighted.T)
+        covariances.append(lagged + lagged.T - scores @ scores.T)
+    hessian, score_covariance = (jacobian.summed(each) * np.outer(~idle, ~idle) for each in (hessians, covariances))
     scale = np.sqrt(np.diag(hessian)) + 1e-300
     strengths, directions = np.linalg.eigh(hessian / scale / scale[:, None])
     seen = directions[:, strengths > DERIVATIVE_ERROR**2 / 2]

@@ -1,10 +1,12 @@
 """Limits that tie one value to another, which the engine would otherwise refuse."""
 
-from collections.abc import Callable
-from itertools import pairwise
+from collections.abc import Callable, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
+import numpy as np
+
+from stormfit.arrays import Floats, Ints
 from stormfit.swmm.catalogue.entries import CATALOGUE, Range
 from stormfit.swmm.document import Cell, fold
 from stormfit.swmm.in_force import hydrograph_column, monthly_responses
@@ -34,41 +36,48 @@ ORDERS = (
 )
 
 
-def cross_limits(model: Model, cells: set[Cell]) -> Callable[[Values], None]:
-    """A function that holds new values for `cells` within their cross-limits, moving no other cell."""
-    ordered = [
-        (order, {(row.line, column): row.number(column) for column in order.columns})
-        for order in ORDERS
-        for row in CATALOGUE[order.rows_of].rows(model)
-        if any((row.line, column) in cells for column in order.columns)
+def cross_limits(model: Model, cells: Sequence[Cell]) -> Callable[[Floats], None]:
+    """A function that holds new values, one for each of `cells`, within their cross-limits, moving no other cell."""
+    places = {cell: at for at, cell in enumerate(cells)}
+    ordered = [(order, *table) for order in ORDERS if len((table := _order_table(model, order, places))[0])]
+    shares = [
+        (list(free), list(free.values()), max(0.0, 1 - sum(own[cell] for cell in own if cell not in places)))
+        for own in _rain_shares(model)
+        if (free := {places[cell]: value for cell, value in own.items() if cell in places})
     ]
-    shares = [group for group in _rain_shares(model) if cells & group.keys()]
-    levels = {cell: bounds for cell, bounds in _water_tables(model).items() if cell in cells}
+    levels = {places[cell]: bounds for cell, bounds in _water_tables(model).items() if cell in places}
+    tables, (lowest, highest) = np.array(list(levels), int), np.reshape(list(levels.values()), (-1, 2)).T
 
-    def hold(values: Values) -> None:
-        for order, own in ordered:
-            _keep_in_order(values, own, order)
-        for cell, (lowest, highest) in levels.items():
-            if cell in values:
-                values[cell] = min(max(values[cell], lowest), highest)
-        for own in shares:
-            free = sum(values[cell] for cell in own if cell in values)
-            room = max(0.0, 1 - sum(value for cell, value in own.items() if cell not in values))
-            if free > room and any(values.get(cell, value) != value for cell, value in own.items()):
-                values.update({cell: values[cell] * room / free for cell in own if cell in values})
+    def hold(values: Floats) -> None:
+        for order, where, own in ordered:
+            _keep_in_order(values, where, own, order)
+        values[tables] = np.clip(values[tables], lowest, highest)
+        for free, own_shares, room in shares:
+            if (total := sum(new := values[free].tolist())) > room and new != own_shares:
+                values[free] = values[free] * room / total
 
     return hold
 
 
-def _keep_in_order(values: Values, own: Values, order: Order) -> None:
-    gap = max(order.gap, ROUNDING * max(map(abs, own.values())))
-    pairs = [(low, high, min(gap, max(0.0, own[high] - own[low]))) for low, high in pairwise(own)]
-    for low, high, room in pairs:
-        if high in values and (least := values.get(low, own[low]) + room) > values[high] + 1e-12:
-            values[high] = min(least, order.most)
-    for low, high, room in reversed(pairs):
-        if low in values and (most := values.get(high, own[high]) - room) < values[low] - 1e-12:
-            values[low] = max(most, 0.0)
+def _order_table(model: Model, order: Order, places: Mapping[Cell, int]) -> tuple[Ints, Floats]:
+    """By column and row: where a cell is among the new values, or -1, and the model's own value."""
+    rows = CATALOGUE[order.rows_of].rows(model)
+    rows = [row for row in rows if any((row.line, column) in places for column in order.columns)]
+    where = [[places.get((row.line, column), -1) for column in order.columns] for row in rows]
+    return np.array(where).T, np.array([[row.number(column) for column in order.columns] for row in rows]).T
+
+
+def _keep_in_order(values: Floats, where: Ints, own: Floats, order: Order) -> None:
+    free = where >= 0
+    new = np.where(free, values[where], own)
+    rooms = np.clip(np.diff(own, axis=0), 0, np.maximum(order.gap, ROUNDING * np.abs(own).max(axis=0)))
+    for low, room in enumerate(rooms):
+        least = new[low] + room
+        np.copyto(new[low + 1], np.minimum(least, order.most), where=free[low + 1] & (least > new[low + 1] + 1e-12))
+    for low, room in reversed(list(enumerate(rooms))):
+        most = new[low + 1] - room
+        np.copyto(new[low], np.maximum(most, 0), where=free[low] & (most < new[low] - 1e-12))
+    values[where[free]] = new[free]
 
 
 def _water_tables(model: Model) -> dict[Cell, Range]:
