@@ -93,7 +93,8 @@ def _check_flat_line(study: Study, site: Site, catchment: Catchment, review: Rev
     if not len(firsts):
         return
     # At the top of its range, a reading may be a pipe or a pump at capacity.
-    is_capped = values[firsts] >= values.max() - 0.2 * np.ptp(values)
+    swing = values.max() - np.nanmin(site.observed)
+    is_capped = values[firsts] >= values.max() - 0.2 * swing
     is_full = values[firsts] >= (site.crown or np.inf) * 0.99
     if (
         site.is_flow
@@ -119,4 +120,4 @@ def _check_flat_line(study: Study, site: Site, catchment: Catchment, review: Rev
             f"Gauge {site.id!r} reads exactly {values[firsts[worst]]:.4g} {site.unit} {span}. Such flat lines are "
             f"{share:.0%} of its readings in storms. If the sensor was stuck, leave them out with `exclude`."
         )
-        review.report("flat_line", detail, stops and share > 0.5 and not (is_capped[worst] and np.ptp(values) > 0))
+        review.report("flat_line", detail, stops and share > 0.5 and not (is_capped[worst] and swing > 0))

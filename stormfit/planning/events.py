@@ -31,7 +31,7 @@ def settle_events(
     if not events:
         events, left_out = choose_events(model, readings_in(routed, sites), rainfall, purpose.fits, assumptions)
         if purpose.recession is not None:
-            events = _for_prediction(model, sites, rainfall, events)
+            events = _for_prediction(model, sites, rainfall, events, bool(spec.rain))
         events = events_in(routed, events)
         if purpose.earlier_events:
             kept = _still_there(model, spec, sites, purpose.earlier_events)
@@ -51,13 +51,15 @@ def settle_events(
 
 
 def _for_prediction(
-    model: Model, sites: Sequence[Site], rainfall: Sequence[Rainfall], events: list[Event]
+    model: Model, sites: Sequence[Site], rainfall: Sequence[Rainfall], events: list[Event], is_monitored: bool
 ) -> list[Event]:
     """All are `validation`, and the storms after the last reading are among them."""
     options, read = model.options, reading_period(sites)
     if read is None:
         if storms := unobserved_storms(model, rainfall, options.start):
-            events = [storms[0].model_copy(update={"start": moment(options.report_start)}), *storms[1:]]
+            # With its own rain, a model may have inflows that come before it.
+            first = storms[0].start if is_monitored else moment(options.report_start)
+            events = [storms[0].model_copy(update={"start": first}), *storms[1:]]
             events = [event for event in events if event.start < event.end]
     elif read[1] < options.end and (storms := unobserved_storms(model, rainfall, max(read[1] + 1, options.start))):
         events = [*(event for event in events if event.end < storms[0].start), *storms]

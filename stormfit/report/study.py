@@ -113,8 +113,8 @@ def _whole(
         return None
     fitted: Use = "fitted" if spans["fitted"] else "calibration"
     shaded = {"Validation events": spans["validation"], f"{fitted.capitalize()} events": spans[fitted]}
-    if not spans["validation"]:
-        shaded = {"": [], "Events": spans[fitted]}
+    if not (spans["validation"] and spans[fitted]):
+        shaded = {"": [], "Events": every}
     return hydrographs.figure(gauge.id, gauge.variable.capitalize(), most=most, shaded=shaded)
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from stormfit.arrays import moment
 from stormfit.planning.plan import Plan, plan
 from stormfit.planning.purpose import Purpose
@@ -13,24 +11,19 @@ from stormfit.scoring.acceptance import all_of
 from stormfit.scoring.cautions import scorecard_cautions
 from stormfit.scoring.scorecard import judge_gauges, score_run
 from stormfit.series.dataset import Dataset
-from stormfit.series.units import DAY
 from stormfit.simulation.files import model_files
 from stormfit.simulation.inheritance import Calibrated, inherit
+from stormfit.simulation.recession import LONGEST_RECESSION, first_guess, storm_response, unobserved_rain_end
 from stormfit.simulation.result import Runs, SimulationResult
 from stormfit.simulation.simulator import Simulator
 from stormfit.simulation.spec import SimulationSpec
 from stormfit.simulation.summary import common_fields, engine_cautions, given_series, run_series
 from stormfit.study.earlier_events import new_events
-from stormfit.study.sites import reading_period
-from stormfit.study.study import Study
-from stormfit.swmm.engine.run import Output
 from stormfit.swmm.model import Model
 from stormfit.work import Host, Outcome, Progress
 
 # A run that ends before the flows have receded is repeated with this many times as long after the rain.
-LENGTHENING, LONGEST_RECESSION = 4, 100 * DAY
-# Receded: a day's lowest value differs from that of the day before by less than these shares of the rise and of itself.
-SHARE_OF_RISE, SHARE_OF_FLOW = 0.001, 0.02
+LENGTHENING = 4
 
 
 def plan_simulation(
@@ -38,9 +31,10 @@ def plan_simulation(
     dataset: Dataset | None,
     spec: SimulationSpec,
     calibration: Calibrated | None = None,
-    recession: int = DAY,
+    recession: int | None = None,
 ) -> Plan:
     """`recession` is how many seconds the run goes on after rain for which there are no readings."""
+    recession = recession or first_guess(model)
     if calibration is None:
         return plan(model, dataset, spec, Purpose(recession=recession))
     dataset, spec, warnings = inherit(calibration, dataset, spec)
@@ -58,14 +52,18 @@ def simulate(
     that it was fitted to are marked `fitted`. After a storm with no readings, the run lasts until flows have receded.
     """
     host.on_progress(Progress(stage="running the model"))
-    recession, runs, warnings = DAY, 0, []
+    recession, runs, warnings = first_guess(model), 0, []
     while True:
         study, _ = plan_simulation(model, dataset, spec, calibration, recession)
         output, runs = Simulator(study, host.runner).baseline(), runs + 1
-        if (rain_end := _end_of_unobserved_rain(study)) is None or _has_receded(study, output):
+        if (rain_end := unobserved_rain_end(study)) is None or study.periods[-1].end < study.model.options.end:
             break
-        recession = LENGTHENING * (study.model.options.end - rain_end)
-        if recession > LONGEST_RECESSION or study.periods[-1].end < study.model.options.end:
+        response = storm_response(study, output, rain_end, host.runner)
+        runs += response.dry is not None
+        if response.has_receded(rain_end):
+            study = study if spec.events else response.ending_at_recession()
+            break
+        if (recession := LENGTHENING * (study.model.options.end - rain_end)) > LONGEST_RECESSION:
             detail = f"At the end of the run, on {moment(output.times[-1])}, the flows have not yet receded."
             warnings.append(Notice(code="not_receded", detail=f"{detail} The last storm's volume is incomplete."))
             break
@@ -90,25 +88,3 @@ def simulate(
 def simulation_cautions(result: SimulationResult) -> Iterator[Notice]:
     yield from scorecard_cautions(result.gauges, result.scorecard, result.spec.criteria)
     yield from engine_cautions(result)
-
-
-def _end_of_unobserved_rain(study: Study) -> int | None:
-    """The start of the last wet interval of monitored rain, if it comes after every reading."""
-    last = max((int(each.record.times[-1]) for each in study.monitored if len(each.record.times)), default=None)
-    read = reading_period(study.sites)
-    return last if last is not None and (read is None or last > read[1]) else None
-
-
-def _has_receded(study: Study, output: Output) -> bool:
-    """By each day's lowest value, which a sewer's daily cycle does not change."""
-    values, age = output.values - output.values.min(axis=0), output.times[-1] - output.times
-    last, before = (values[(age >= days * DAY) & (age < (days + 1) * DAY)] for days in (0, 1))
-    low = last.min(axis=0)
-    earlier = before.min(axis=0) if len(before) else 0
-    rise = values.max(axis=0) - low
-    is_steady = np.abs(earlier - low) <= np.maximum(SHARE_OF_RISE * rise, SHARE_OF_FLOW * low)
-    # A pump or a throttle that empties a tank is steady too, but stays nearer the peak than the flow before the rain.
-    first_rain = min(each.record.times[0] for each in study.monitored if len(each.record.times))
-    dry = values[: np.searchsorted(output.times, first_rain) + 1].max(axis=0)
-    is_draining = low - dry > rise
-    return bool(np.all((is_steady & ~is_draining) | (values[-1] <= SHARE_OF_RISE * rise)))

@@ -23,7 +23,7 @@ from tests.checks.support import (
     warnings_of,
 )
 from tests.planning.support import propose
-from tests.swmm.support import from_rain_file, inp, load, stock
+from tests.swmm.support import from_rain_file, inp, load
 
 HOUR = np.timedelta64(3600, "s")
 SANITARY = {"DWF": "J1 FLOW 20 Day", "PATTERNS": "Day HOURLY" + " 0.4" * 7 + " 1.8" * 3 + " 1.1" * 14}
@@ -162,11 +162,13 @@ def test_a_clock_one_hour_late_is_reported():
     assert "after" in warnings_of(surveyed(), dataset(times + HOUR, flows))["clock_shift"]
 
 
-def test_a_sewer_that_runs_full_throughout_is_no_shifted_clock():
-    full = inp("END_TIME 23:00", DWF="J1 FLOW 5000", TIMESERIES="Design 8:00 5\nDesign 8:10 9\nDesign 8:20 5")
-    times, flows = stock(full)
-    flows = np.r_[0, flows[1:] + 20 * np.exp(-np.abs(np.arange(1, len(flows)) - 36))]
-    assert "clock_shift" not in warnings_of(full, dataset(times, flows), accept=["flat_line"])
+def test_a_sewer_that_fills_and_stays_full_stops_nothing():
+    """It overshoots as it fills, just before the rain."""
+    rain = "\n".join(f"Design {hour}:00 {depth}" for hour, depth in enumerate([1, 1, 2, 2, 3, 2, 2, 1, 1], 1))
+    full = inp("END_TIME 23:00", DWF="J1 FLOW 900", RAINGAGES="RG1 VOLUME 1:00 1 TIMESERIES Design", TIMESERIES=rain)
+    times = np.datetime64("2020-06-01T00:15", "s") + np.timedelta64(900, "s") * np.arange(92)
+    flows = np.r_[0, 700, 905, [900] * 89]
+    assert "clock_shift" not in warnings_of(full, dataset(times, flows))
 
 
 def test_a_slow_catchment_is_no_shifted_clock():

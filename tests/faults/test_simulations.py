@@ -133,7 +133,11 @@ def test_a_design_storm_has_a_peak_and_a_volume_and_runs_until_it_has_receded(ht
     series = http.api.get(f"/v1/jobs/{http.job}/series", series="simulated")
     assert series[-1]["value"] == pytest.approx(5, rel=0.02) and "not_receded" not in answer.warnings
     assert row["simulated"]["peak"] == pytest.approx(flows.max(), rel=0.01)
-    assert row["simulated"]["volume"] == pytest.approx(flows[: len(series)].sum() * 0.3, rel=0.01)
+    end = np.datetime64(answer.result["events"][0]["end"])
+    assert abs(end - times[flows > 5 + 0.001 * flows.max()][-1]) < np.timedelta64(1, "h")
+    assert row["simulated"]["volume"] == pytest.approx(
+        flows[(times >= times[rain > 0][0]) & (times <= end)].sum() * 0.3, rel=0.01
+    )
     assert row["use"] == "validation" and answer.result["acceptance"] == "not_assessable"
     assert 'id="unobserved"' in http.api.call("GET", f"/v1/jobs/{http.job}/report.html").text
 
