@@ -5,19 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
-from stormfit.series.units import DAY, HOUR
-from stormfit.swmm.catalogue.entries import CATALOGUE
-from stormfit.swmm.catalogue.limits import RESPONSES
-from stormfit.swmm.model import Model
-
-LONGEST_RECESSION = 100 * DAY
 from stormfit.arrays import Floats, moment, seconds
+from stormfit.series.units import DAY, HOUR
 from stormfit.simulation.simulator import Simulator
 from stormfit.study.sites import reading_period, span
 from stormfit.study.study import Study
+from stormfit.swmm.catalogue.entries import CATALOGUE
+from stormfit.swmm.catalogue.limits import RESPONSES
 from stormfit.swmm.engine.run import Output, Runner
+from stormfit.swmm.model import Model
 from stormfit.swmm.period import with_options
 
+LONGEST_RECESSION = 100 * DAY
 # A gauge has receded once it is within either of these of its dry weather: a share of its rise, or of that flow itself.
 SHARE_OF_RISE, SHARE_OF_DRY_FLOW = 0.001, 0.02
 
