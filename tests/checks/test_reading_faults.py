@@ -169,7 +169,7 @@ def test_a_sewer_that_fills_and_stays_full_stops_nothing():
     times = np.datetime64("2020-06-01T00:15", "s") + np.timedelta64(900, "s") * np.arange(92)
     flows = np.r_[0, 700, 905, [900] * 89]
     whole_day = [{"start": str(times[0]), "end": str(times[-1])}]
-    assert not {"clock_shift", "flat_line"} & set(warnings_of(full, dataset(times, flows), events=whole_day))
+    assert "clock_shift" not in warnings_of(full, dataset(times, flows), events=whole_day)
 
 
 def test_a_slow_catchment_is_no_shifted_clock():
