@@ -109,7 +109,7 @@ def _check_loops(model: Model, sites: Sequence[Site], review: Review) -> None:
         # Nothing says where this water was meant to go, so any gauge in the network may be short of it.
         stops = any(site.place[0] != "subcatchment" or _gets_its_own_runoff(model, site.place) for site in sites)
         rows = _named(sorted(network.subcatchments[key] for _, key in stranded))
-        detail = f"{rows} drains to itself, or in a circle, so its runoff never gauge_sets the network."
+        detail = f"{rows} drains to itself, or in a circle, so its runoff never reaches the network."
         review.report("drains_to_itself", f"{detail} Correct the outlet in [SUBCATCHMENTS].", stops)
 
 
@@ -137,7 +137,7 @@ def _check_switches(model: Model, sites: Sequence[Site], review: Review) -> None
         )
         review.report("switched_off", detail, stops=not document.rows("DWF", "INFLOWS"))
     if model.options.routing == "NONE" and (ids := [site.id for site in sites if site.place[0] != "subcatchment"]):
-        detail = f"Flow routing is off, so nothing gauge_sets gauge {listed(ids)}."
+        detail = f"Flow routing is off, so nothing reaches gauge {listed(ids)}."
         review.report("switched_off", f"{detail} Set IGNORE_ROUTING to NO, and choose a FLOW_ROUTING.", stops=True)
 
 

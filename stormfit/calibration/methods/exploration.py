@@ -22,7 +22,7 @@ from stormfit.parameters.designs import space_filling
 log = logging.getLogger(__name__)
 
 SWEEP_PER_PARAMETER, MOST_SWEEP = 5, 120
-# A poor fit's best values often lie on their bounds, so the sweep gauge_sets past the cube and is clipped to its faces.
+# A poor fit's best values often lie on their bounds, so the sweep reaches past the cube and is clipped to its faces.
 BEYOND_BOUNDS = 0.15
 ROUNDS, BATCH, SCREENED, DESCENT_STEPS = 30, 10, 1000, 3
 STEP_LENGTHS, VALUES_PER_STEP = (0.1, 0.25, 0.5), 3
