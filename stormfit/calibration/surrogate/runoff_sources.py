@@ -16,10 +16,10 @@ from stormfit.calibration.surrogate.source import GroupOf, InflowGroup, InflowSo
 from stormfit.parameters.space import Space
 from stormfit.simulation.simulator import Simulator
 from stormfit.study.study import Study
-from stormfit.swmm.document import Cell, fold, keyword
+from stormfit.swmm.document import Cell, Row, fold, keyword
 from stormfit.swmm.in_force import infiltration_method, kind_of_row, lid_types
 from stormfit.swmm.network import Place
-from stormfit.swmm.options import option_is_on
+from stormfit.swmm.options import INFILTRATION_METHODS, option_is_on
 
 log = logging.getLogger(__name__)
 
@@ -141,6 +141,10 @@ def _kinds(study: Study, drainage: Drainage, moving: Collection[Cell]) -> dict[K
     return kinds
 
 
+def _has_max_volume(row: Row) -> bool:
+    return not row.has(5, *INFILTRATION_METHODS) and row.number(5, 0) > 0
+
+
 def _traits(study: Study, moving: Collection[Cell]) -> dict[str, set[str]]:
     """What each subcatchment uses. The compiled code does not cover swales, drain curves, the cleaning of pavement,
     a model's own groundwater formulas, the parameters of snow, or rain that only the engine can read."""
@@ -161,6 +165,8 @@ def _traits(study: Study, moving: Collection[Cell]) -> dict[str, set[str]]:
             infiltration_method(model, soils[key]),
             keyword(subareas[key].token(6), ("PERV", "IMPERV")) or "",
         }
+        if "MODIFIED_HORTON" in traits[key] and _has_max_volume(soils[key]):
+            traits[key].add(UNCOVERED)
         if may_snow and (pack or gauges[gauge].number(3) != 1):
             traits[key].add(SNOW)
     controls = {key: UNCOVERED if kind == "VS" else kind for key, kind in lid_types(model).items()}

@@ -3,6 +3,7 @@
 import math
 
 from stormfit.calibration.surrogate.compiled.jit import Record, compiled, record_type
+from stormfit.calibration.surrogate.compiled.reservoir import relaxed
 
 AQUIFER = record_type(
     "thickness porosity wilting_point field_capacity conductivity conductivity_slope tension_slope "
@@ -29,7 +30,7 @@ def room_in(aquifer: Record) -> float:
 def recharge(aquifer: Record, infiltration: float, potential: float, unmet: float, factor: float, step: Record) -> None:
     """Advances dθ/dt = (f − e_U − f_U) / d_U and d(d_L)/dt = (f_U − e_L − f_L − f_G) / (φ − θ), and sets the flow f_G.
 
-    Euler's method, implicit in the percolation f_U and in f_G. `potential` is the evaporation over the pervious area,
+    The exponential Euler method, for each zone. `potential` is the evaporation over the pervious area,
     `unmet` what the surface has left of it, and `factor` the month's factor on the upper zone's share.
     """
     left, share = step.seconds, aquifer.upper_share * factor
@@ -39,21 +40,21 @@ def recharge(aquifer: Record, infiltration: float, potential: float, unmet: floa
         from_upper = min(share * potential, unmet) if aquifer.moisture > aquifer.wilting_point else 0.0
         reached = 1 - upper / aquifer.evaporation_depth if upper < aquifer.evaporation_depth else 0.0
         from_lower = min(reached * (1 - share) * potential, unmet - from_upper)
-        percolation, free = 0.0, aquifer.moisture - aquifer.field_capacity
+        percolation, rate_constant, free = 0.0, 0.0, max(0.0, aquifer.moisture - aquifer.field_capacity)
         if free > 0:
             conductivity = aquifer.conductivity * math.exp(-aquifer.conductivity_slope * pores)
-            gradient = 1 + 2 * aquifer.tension_slope * free / upper
-            percolation = min(conductivity * gradient, free * upper / step.wet_step)
+            percolation = conductivity * (1 + 2 * aquifer.tension_slope * free / upper)
+            steepness = aquifer.conductivity_slope * percolation + 2 * conductivity * aquifer.tension_slope / upper
+            rate_constant = steepness / upper
         flow, steepness = _lateral_flow(aquifer)
-        seepage = aquifer.seepage * aquifer.table / aquifer.thickness
-        wetting = (infiltration - from_upper - percolation) / upper
-        rise = (percolation - from_lower - seepage - flow) / pores
-        longest = min(MOISTURE_STEP / abs(wetting), TABLE_STEP / abs(rise))
+        gain, loss = infiltration - from_upper, from_lower + flow + aquifer.seepage * aquifer.table / aquifer.thickness
+        longest = min(MOISTURE_STEP * upper / abs(gain - percolation), TABLE_STEP * pores / abs(percolation - loss))
         seconds = min(left, max(SHORTEST_STEP_SECONDS, longest))
         left -= seconds
-        stiffness = aquifer.conductivity_slope * percolation / upper
-        aquifer.moisture = max(aquifer.wilting_point, aquifer.moisture + wetting * seconds / (1 + stiffness * seconds))
-        aquifer.table = max(0.0, aquifer.table + rise * seconds / (1 + steepness / pores * seconds))
+        percolation = gain - (gain - percolation) * relaxed(rate_constant, seconds) / seconds
+        percolation = max(0.0, min(percolation, gain + free * upper / seconds))
+        aquifer.moisture = max(aquifer.wilting_point, aquifer.moisture + (gain - percolation) * seconds / upper)
+        aquifer.table = max(0.0, aquifer.table + (percolation - loss) / pores * relaxed(steepness / pores, seconds))
         if aquifer.moisture >= aquifer.porosity:
             aquifer.moisture, aquifer.table = aquifer.porosity - MARGIN, aquifer.thickness
         aquifer.table = min(aquifer.table, aquifer.thickness - MARGIN * FOOT)

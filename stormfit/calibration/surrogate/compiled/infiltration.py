@@ -64,12 +64,9 @@ def _horton(soil: Record, supply: float, factor: float, seconds: float) -> float
 @compiled
 def _modified_horton(soil: Record, supply: float, factor: float, seconds: float) -> float:
     """f = max(f₀ − k F, f∞), where F is all that has infiltrated in excess of f∞."""
-    if 0 < soil.max_volume <= soil.infiltrated:
-        return 0.0
     final = factor * soil.min_rate
     rate = min(supply, max(final, factor * soil.max_rate - soil.decay * soil.infiltrated))
-    # The manual has the maximum volume as a ceiling on F. The engine makes it a floor, and the engine is the judge.
-    soil.infiltrated = max(soil.infiltrated + max(0.0, rate - final) * seconds, soil.max_volume)
+    soil.infiltrated += max(0.0, rate - final) * seconds
     return rate
 
 

@@ -89,13 +89,13 @@ def _advance(lid: Record, inflow: float, intake: float, evaporation: float, seco
 
     if lid.storage > 0:
         gain = (to_storage - seepage - drainage - from_storage) * seconds / lid.storage_voids
-        lid.stored = min(max(lid.stored + gain, 0.0), lid.storage)
+        lid.stored = _within(lid.stored + gain, 0.0, lid.storage)
     if lid.soil > 0:
         gain = (to_soil - to_storage - from_soil) * seconds / lid.soil
-        lid.moisture = min(max(lid.moisture + gain, lid.wilting_point), lid.porosity)
+        lid.moisture = _within(lid.moisture + gain, lid.wilting_point, lid.porosity)
     if lid.pavement > 0:
         gain = (intake - to_soil - from_pavement) * seconds / lid.pavement_voids
-        lid.in_pavement = min(max(lid.in_pavement + gain, 0.0), lid.pavement)
+        lid.in_pavement = _within(lid.in_pavement + gain, 0.0, lid.pavement)
     overflow = _overflow(lid, inflow - from_surface - intake, seconds)
     if lid.kind == ROOF:
         drainage = min(overflow, lid.drain_coefficient)
@@ -103,6 +103,12 @@ def _advance(lid: Record, inflow: float, intake: float, evaporation: float, seco
     lid.overflow, lid.drainage = overflow, drainage
     lid.flux = max(max(intake, to_soil), max(to_storage, seepage), max(drainage, overflow))
     return from_surface + from_pavement + from_soil + from_storage, seepage
+
+
+@compiled
+def _within(level: float, empty: float, full: float) -> float:
+    """A full layer behaves differently, so rounding must not decide whether it is one."""
+    return full if level > full - 1e-12 else max(level, empty)
 
 
 @compiled

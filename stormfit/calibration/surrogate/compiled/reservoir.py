@@ -32,12 +32,12 @@ def run_off(surface: Record, gain: float, storage: float, conveyance: float, sec
         return
     while seconds > 0:
         rise, rate_constant = gain - conveyance * excess * power, 5 / 3 * conveyance * power
-        step, change = seconds, rise * _relaxed(rate_constant, seconds)
+        step, change = seconds, rise * relaxed(rate_constant, seconds)
         # The cubes of α Δt |Δx| / (x + |Δx|)^(1/3), and of its limit, with the divisor taken across.
         nonlinearity, limit = (conveyance * step * abs(change)) ** 3, NONLINEARITY**3 * (excess + abs(change))
         if nonlinearity > limit:
             step *= _power(limit / nonlinearity, 1 / 6)
-            change = rise * _relaxed(rate_constant, step)
+            change = rise * relaxed(rate_constant, step)
         excess, seconds = excess + change, seconds - step
         if not (excess > 0 and step > 0):
             excess, power = excess + gain * seconds, 0.0
@@ -48,7 +48,7 @@ def run_off(surface: Record, gain: float, storage: float, conveyance: float, sec
 
 
 @compiled
-def _relaxed(rate_constant: float, seconds: float) -> float:
+def relaxed(rate_constant: float, seconds: float) -> float:
     """(1 − e^(−k t)) / k, by the Padé approximant that keeps the limit for large k t."""
     z = rate_constant * seconds
     return seconds * (6 + z) / (6 + z * (4 + z))

@@ -199,7 +199,9 @@ class Tables:
 
         berm, plants, roughness, slope = layers["SURFACE"]
         conveyance = MANNING * np.sqrt(slope / 100) * width / (area * self._length)
-        _set(lids, berm=berm * depth, surface_voids=1 - plants * (berm > 0))
+        # The engine lets plants take no room on a pavement or a plain roof.
+        is_planted = (berm > 0) & (layers["PAVEMENT"][0] == 0) & (lids["kind"] != ROOF)
+        _set(lids, berm=berm * depth, surface_voids=1 - plants * is_planted)
         lids["conveyance"] = np.where(roughness > 0, conveyance / roughness, 0)
 
         thickness, void_ratio, sealed, permeability, clogging = layers["PAVEMENT"]
