@@ -4,17 +4,18 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from stormfit.arrays import Floats, Ints
+from stormfit.arrays import Floats
 from stormfit.calibration.surrogate.compiled.catchment import simulate
 from stormfit.calibration.surrogate.compiled.steps import Steps, step_edges
 from stormfit.calibration.surrogate.compiled.tables import Tables
 from stormfit.calibration.surrogate.drainage import GroupAt
 from stormfit.calibration.surrogate.grid import LEAST_STEP_SECONDS, TimeGrid
 from stormfit.calibration.surrogate.source import InflowGroup
+from stormfit.calibration.surrogate.weather import Weather
 from stormfit.series.units import convert
 from stormfit.study.study import Study
 from stormfit.swmm.catalogue.limits import Values
-from stormfit.swmm.document import Cell, fold
+from stormfit.swmm.document import Cell
 from stormfit.swmm.network import Place
 
 # A compiled step of a subcatchment takes about this share of the time that the engine's does.
@@ -22,8 +23,6 @@ RELATIVE_COST = 0.1
 
 
 class CompiledRunoff:
-    """`evaporation` has the potential rates for each period of the grid."""
-
     def __init__(
         self,
         study: Study,
@@ -31,7 +30,7 @@ class CompiledRunoff:
         keys: Sequence[str],
         group_at: GroupAt,
         moving: Collection[Cell],
-        evaporation: Sequence[tuple[Ints, Floats]],
+        weather: Weather,
     ) -> None:
         model, groups, self._grid = study.model, dict[InflowGroup, int](), grid
 
@@ -40,16 +39,21 @@ class CompiledRunoff:
             group = group_at(entering, subcatchment)
             return 0 if group is None else 1 + groups.setdefault(group, len(groups))
 
-        used = {fold(model.network.subcatchments[key].tokens[1]) for key in keys}
-        rainfall = [rain for rain in study.rainfall if fold(rain.gauge) in used]
-        self._tables = Tables(model, keys, [fold(rain.gauge) for rain in rainfall], moving, outflow)
+        exposures = {
+            each: at for at, each in enumerate(sorted({each for key in keys for each in weather.exposures[key]}))
+        }
+        columns = {key: [exposures[each] for each in weather.exposures[key]] for key in keys}
+        self._tables = Tables(model, columns, moving, outflow)
         self.groups = list(groups)
         self._to_flow = convert(1.0, "m3/s", model.options.flow_unit)
         shortest = grid.runoff_step * max(1, min(grid.step, LEAST_STEP_SECONDS) // grid.runoff_step)
         self._steps: dict[int, Steps] = {}
         for number, end in {number: int(times[-1]) for number, times in grid.pieces}.items():
-            edges = step_edges(rainfall, grid.periods[number].start, end + shortest, shortest)
-            self._steps[number] = Steps(model, rainfall, evaporation[number], edges, grid.runoff_step)
+            rainfall = [weather.water[number][each] for each in exposures]
+            edges = step_edges(
+                rainfall, grid.periods[number].start, end + shortest, shortest, self._tables.has_cascades
+            )
+            self._steps[number] = Steps(model, rainfall, weather.evaporation[number], edges, grid.runoff_step)
         self.work = RELATIVE_COST * len(keys) * sum(len(steps.table) for steps in self._steps.values())
         """For one variant, in the engine's steps of a subcatchment."""
 

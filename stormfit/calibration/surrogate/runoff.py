@@ -9,18 +9,17 @@ from functools import cache
 
 import numpy as np
 
-from stormfit.arrays import Floats, Ints
+from stormfit.arrays import Floats
 from stormfit.calibration.surrogate.grid import TimeGrid
 from stormfit.calibration.surrogate.land import Land
 from stormfit.files import Blob
 from stormfit.simulation.simulator import Simulator
-from stormfit.study.periods import RunPeriod
 from stormfit.swmm.catalogue.limits import Values
 from stormfit.swmm.engine.run import Output, Probe, Run
 from stormfit.swmm.engine.runfile import section_text, settings
 from stormfit.swmm.options import duration, period_options
 from stormfit.swmm.period import start_edits
-from stormfit.swmm.timeseries import evaporates, series_uses
+from stormfit.swmm.timeseries import series_uses
 
 CLIMATE = ("OPTIONS", "TEMPERATURE", "EVAPORATION", "PATTERNS")
 WEATHER = (*CLIMATE, "RAINGAGES", "CURVES")
@@ -30,20 +29,6 @@ WORK_PER_RUN = 1_500_000
 MOST_SUBCATCHMENTS_PER_RUN = 5000
 # What a time step costs the engine whatever the land, in subcatchments, and what reading a subcatchment does, in steps.
 STEP_OVERHEAD, READING_OVERHEAD = 1, 100
-
-# An evaporation pan: land that is flooded at the start and never dries, so it evaporates at the potential rate.
-PAN = """[RAINGAGES]
-pan VOLUME 0:01 1 TIMESERIES flood_of_the_pan
-[TIMESERIES]
-flood_of_the_pan 0:00 1e7
-[SUBCATCHMENTS]
-pan pan out 1 100 1 1 0
-[SUBAREAS]
-pan 1 1 1e8 0 0 OUTLET
-[OUTFALLS]
-out 0 FREE
-"""
-PAN_STEP = 3600
 
 
 class CheapRuns:
@@ -76,23 +61,6 @@ class CheapRuns:
         files = {name: blob for name, blob in named if any(name.encode() in part.data for part in weather)}
         timeout = self._simulator.timeout * copies
         return Run((*weather, land, ending), files, probes, windows, cheap=True, timeout=timeout)
-
-    def evaporation(self, periods: Sequence[RunPeriod]) -> list[tuple[Ints, Floats]]:
-        """For each period, hours and the potential rate up to each. The engine knows every source and layout of it."""
-        adjustments = [row.tokens for row in self._model.document.rows("ADJUSTMENTS") if row.has(0, "EVAP", "TEMP")]
-        if not (adjustments or evaporates(self._model)):
-            return [(np.array([period.end]), np.zeros(1)) for period in periods]
-        pan, probes = (
-            Blob((PAN + section_text("ADJUSTMENTS", adjustments)).encode()),
-            (Probe("subcatchment", "pan", "evaporation"),),
-        )
-        options = dict.fromkeys(("WET_STEP", "DRY_STEP", "REPORT_STEP"), duration(PAN_STEP))
-        options |= {"ROUTING_STEP": str(PAN_STEP), "IGNORE_RAINFALL": "NO"}
-        runs = (
-            self.run_of(pan, CLIMATE, start, options | period_options(start, start, end + 2 * PAN_STEP), probes)
-            for start, _, end, _ in periods
-        )
-        return [(output.times, output.values.ravel().astype(float)) for output in self.outputs(runs, 1)]
 
     def _weather_from(self, sections: tuple[str, ...], start: int) -> tuple[Blob, ...]:
         return *self._run_file.sections(sections, start_edits(self._model, start)), self._series(sections)

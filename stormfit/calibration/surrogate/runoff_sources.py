@@ -1,25 +1,22 @@
 """Which subcatchments go to the compiled code, and which to the engine. Only the model and the spec decide."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
 import numpy as np
 
 from stormfit.arrays import Floats
+from stormfit.calibration.surrogate.coverage import UNCOVERED, Kind, cascades_by_kind
 from stormfit.calibration.surrogate.drainage import Drainage, GroupAt
 from stormfit.calibration.surrogate.grid import TimeGrid
 from stormfit.calibration.surrogate.land import Land
 from stormfit.calibration.surrogate.runoff import CheapRuns, EngineRunoff
 from stormfit.calibration.surrogate.source import GroupOf, InflowGroup, InflowSource
+from stormfit.calibration.surrogate.weather import Weather
 from stormfit.parameters.space import Space
 from stormfit.simulation.simulator import Simulator
-from stormfit.study.study import Study
-from stormfit.swmm.document import Cell, Row, fold, keyword
-from stormfit.swmm.in_force import infiltration_method, kind_of_row, lid_types
 from stormfit.swmm.network import Place
-from stormfit.swmm.options import INFILTRATION_METHODS, option_is_on
 
 log = logging.getLogger(__name__)
 
@@ -33,10 +30,6 @@ CHECKED_CHANGE = 0.15
 # The share of the engine's flow, and of its change, that the compiled code may get wrong. A change that is under the
 # last share of the flow is lost in the engine's own noise.
 TOLERANCE, NOISE = 0.15, 0.05
-
-Kind = frozenset[str]
-"""The methods and options that a cascade of subcatchments uses."""
-SNOW, UNCOVERED = "snow", "not covered"
 
 
 class RunoffSource(InflowSource, Protocol):
@@ -54,11 +47,13 @@ class RunoffSources:
         self.sources: list[RunoffSource] = []
         self.compiled: list[str] = []
         """The subcatchments that need no cheap run."""
-        kinds = _kinds(simulator.study, self._drainage, self._moving)
+        kinds = cascades_by_kind(simulator.study.model, self._drainage, self._moving)
         covered = {kind: cascades for kind, cascades in kinds.items() if UNCOVERED not in kind}
         if covered and EngineRunoff.work_of(grid, len(_members(covered.values()))) >= LEAST_WORK:
-            self._evaporation = self._runs.evaporation(grid.periods)
-            self.compiled = _members([covered[kind] for kind in self._agreeing(covered)])
+            self._weather = Weather(simulator.study, self._runs, grid, _members(covered.values()))
+            self.compiled = _members(
+                [covered[kind] for kind in self._agreeing(covered)] if self._weather.complete else []
+            )
         if self.compiled:
             self.sources.append(self._compiled(grid, self.compiled, self._drainage.group_at))
         if rest := sorted(set(self._drainage.gauged).difference(self.compiled)):
@@ -80,7 +75,7 @@ class RunoffSources:
     def _compiled(self, grid: TimeGrid, keys: Sequence[str], group_at: GroupAt) -> RunoffSource:
         from stormfit.calibration.surrogate.compiled_runoff import CompiledRunoff
 
-        return CompiledRunoff(self._simulator.study, grid, keys, group_at, self._moving, self._evaporation)
+        return CompiledRunoff(self._simulator.study, grid, keys, group_at, self._moving, self._weather)
 
     def _agreeing(self, kinds: dict[Kind, list[list[str]]]) -> list[Kind]:
         """One cheap run of a sample, at the start of the search and with every parameter moved."""
@@ -96,9 +91,7 @@ class RunoffSources:
         def by_kind(entering: Place, subcatchment: str) -> InflowGroup | None:
             return self._drainage.group_at(entering, subcatchment) and sample[subcatchment]
 
-        # Snow is taken for rain, which only a winter can show to be wrong.
-        may_snow = any(SNOW in kind for kind in kinds)
-        grid = TimeGrid(study, int(self._grid.times[-1]) if may_snow else _end_of_check(study, self._grid))
+        grid = TimeGrid(study, _end_of_check(self._weather, self._grid))
         moved = np.clip(start + CHECKED_CHANGE * np.where(start > 0.5, -1, 1), *self._space.bounds)
         variants = [self._space.changes(start), self._space.changes(moved)]
         true, found = (
@@ -122,61 +115,15 @@ def _error(true: Floats, found: Floats) -> float:
     return float(np.maximum(np.abs(found[0] - true[0]).sum() / size, in_change))
 
 
-def _end_of_check(study: Study, grid: TimeGrid) -> int:
-    fallen = np.cumsum(
-        sum(rain.total_by(grid.times + grid.step) - rain.total_by(grid.times) for rain in study.rainfall)
+def _end_of_check(weather: Weather, grid: TimeGrid) -> int:
+    by_piece = (
+        sum(np.diff(rain.total_by(np.append(times, times[-1] + grid.step))) for rain in weather.water[number].values())
+        for number, times in grid.pieces
     )
+    fallen = np.cumsum(np.concatenate(list(by_piece)))
     wet = int(grid.times[np.searchsorted(fallen, CHECKED_RAIN * fallen[-1])])
     return max(wet + RUNOFF_SECONDS, grid.periods[0].start + CHECKED_STEPS * grid.runoff_step)
 
 
 def _members(kinds: Collection[list[list[str]]]) -> list[str]:
     return [key for cascades in kinds for cascade in cascades for key in cascade]
-
-
-def _kinds(study: Study, drainage: Drainage, moving: Collection[Cell]) -> dict[Kind, list[list[str]]]:
-    traits, kinds = _traits(study, moving), defaultdict(list)
-    for cascade in drainage.cascades():
-        kinds[frozenset().union(*(traits[key] for key in cascade), ["run-on"] * (len(cascade) > 1))].append(cascade)
-    return kinds
-
-
-def _has_max_volume(row: Row) -> bool:
-    return not row.has(5, *INFILTRATION_METHODS) and row.number(5, 0) > 0
-
-
-def _traits(study: Study, moving: Collection[Cell]) -> dict[str, set[str]]:
-    """What each subcatchment uses. The compiled code does not cover swales, drain curves, the cleaning of pavement,
-    a model's own groundwater formulas, the parameters of snow, or rain that only the engine can read."""
-    model, document = study.model, study.model.document
-    subareas, soils, gauges = (document.named(section) for section in ("SUBAREAS", "INFILTRATION", "RAINGAGES"))
-    read, moving_lines = {fold(rain.gauge) for rain in study.rainfall}, {line for line, _ in moving}
-    fitted_packs = {row.key for row in document.rows("SNOWPACKS") if row.line in moving_lines}
-    may_snow = not option_is_on(document, "IGNORE_SNOWMELT") and any(
-        row.has(0, "FILE", "TIMESERIES") for row in document.rows("TEMPERATURE")
-    )
-    traits: dict[str, set[str]] = defaultdict(set)
-    for key, row in model.network.subcatchments.items():
-        gauge, pack = fold(row.token(1)), fold(row.token(8))
-        if key not in subareas or key not in soils or gauge not in read or pack in fitted_packs:
-            traits[key].add(UNCOVERED)
-            continue
-        traits[key] |= {
-            infiltration_method(model, soils[key]),
-            keyword(subareas[key].token(6), ("PERV", "IMPERV")) or "",
-        }
-        if "MODIFIED_HORTON" in traits[key] and _has_max_volume(soils[key]):
-            traits[key].add(UNCOVERED)
-        if may_snow and (pack or gauges[gauge].number(3) != 1):
-            traits[key].add(SNOW)
-    controls = {key: UNCOVERED if kind == "VS" else kind for key, kind in lid_types(model).items()}
-    for row in document.rows("LID_CONTROLS"):
-        layer = kind_of_row(row, "LID_CONTROLS")
-        if (layer == "DRAIN" and row.token(8)) or (layer == "PAVEMENT" and row.number(6, 0) and row.number(7, 0)):
-            controls[row.key] = UNCOVERED
-    for row in document.rows("LID_USAGE"):
-        traits[row.key].add(controls.get(fold(row.token(1)), UNCOVERED))
-    for section, trait in (("GROUNDWATER", "groundwater"), ("GWF", UNCOVERED)):
-        for row in document.rows(section):
-            traits[row.key].add(trait)
-    return traits

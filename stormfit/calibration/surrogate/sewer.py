@@ -8,8 +8,7 @@ import numpy as np
 
 from stormfit.arrays import Floats
 from stormfit.calibration.surrogate.grid import TimeGrid
-from stormfit.calibration.surrogate.source import GroupOf, InflowGroup, value_of
-from stormfit.series.units import convert
+from stormfit.calibration.surrogate.source import GroupOf, InflowGroup, flow_of_rain, value_of
 from stormfit.study.periods import RunPeriod
 from stormfit.study.study import Study
 from stormfit.swmm.catalogue.limits import RESPONSES, Values
@@ -21,7 +20,6 @@ from stormfit.swmm.timeseries import external_inflow, month_of, pattern_factors,
 
 Abstraction = tuple[tuple[float, float, float], ...]
 """For each month: the greatest depth, its recovery in a day, and the depth that is full at the start."""
-ACRE_INCH_PER_SECOND_IN_CFS, HECTARE_MM_PER_SECOND_IN_CMS = 3630.0, 10.0
 
 
 class BaseFlow:
@@ -74,8 +72,7 @@ class Rdii:
             if key in self._hydrographs and (group := group_of(("node", row.key), [row, *definitions[key]])):
                 self._nodes[groups.setdefault(group, len(groups)), key].append(row)
         self.groups = list(groups)
-        unit = (ACRE_INCH_PER_SECOND_IN_CFS, "cfs") if model.options.is_us else (HECTARE_MM_PER_SECOND_IN_CMS, "m3/s")
-        self._to_flow = convert(*unit, model.options.flow_unit)
+        self._to_flow = flow_of_rain(model.options)
         self._excess = lru_cache(256)(self._excess_rain)
         self._response = lru_cache(max(64, 12 * len(self._hydrographs)))(self._triangle)
 

@@ -4,9 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from stormfit.arrays import Floats
+from stormfit.series.units import convert
 from stormfit.swmm.catalogue.limits import Values
 from stormfit.swmm.document import Row
 from stormfit.swmm.network import Place
+from stormfit.swmm.options import Options
+
+ACRE_INCH_PER_SECOND_IN_CFS, HECTARE_MM_PER_SECOND_IN_CMS = 3630.0, 10.0
 
 
 class InflowGroup(NamedTuple):
@@ -25,6 +29,12 @@ class InflowSource(Protocol):
 
     def flows(self, variants: Sequence[Values]) -> Floats:
         """By variant, group and time on the grid. NaN where a variant cannot be run."""
+
+
+def flow_of_rain(options: Options) -> float:
+    """The flow that one unit of rain a second makes on one unit of area, all in the model's units."""
+    unit = (ACRE_INCH_PER_SECOND_IN_CFS, "cfs") if options.is_us else (HECTARE_MM_PER_SECOND_IN_CMS, "m3/s")
+    return convert(*unit, options.flow_unit)
 
 
 def value_of(values: Values, row: Row, column: int, default: float | None = None) -> float:

@@ -15,10 +15,12 @@ BARE, IMPERVIOUS, PERVIOUS = range(3)
 """A subcatchment's surfaces. The first is impervious too, but has no depression storage."""
 SUBCATCHMENT = record_type(
     "area open_area pervious_share returned",
-    "rain_gauge outlet meter first_lid end_lid aquifer roughness_pattern storage_pattern infiltration_pattern",
+    "rain onto_impervious onto_pervious outlet meter first_lid end_lid aquifer "
+    "roughness_pattern storage_pattern infiltration_pattern",
 )
-"""`open_area` is what LID units leave, and `returned` the flow that they send to the pervious surface. `outlet` and
-`meter` are places in the list of receivers: first the subcatchments, then the flows that are asked for."""
+"""`open_area` is what LID units leave, and `returned` the flow that they send to the pervious surface. `rain` and
+the two `onto` are columns of the rainfall, which differ under snow. `outlet` and `meter` are places in the list of
+receivers: first the subcatchments, then the flows that are asked for."""
 STEP = record_type("seconds wet_step evaporation evaporation_in_rain recovery", "month")
 
 
@@ -32,19 +34,6 @@ class Catchment(NamedTuple):
     lid_soils: Records
     aquifers: Records
 
-    @classmethod
-    def blank(cls, subcatchments: int, lids: int, aquifers: int) -> "Catchment":
-        types = SUBCATCHMENT, SURFACE, SOIL, LID, SOIL, AQUIFER
-        shapes: tuple[int | tuple[int, int], ...] = (
-            subcatchments,
-            (subcatchments, 3),
-            subcatchments,
-            lids,
-            lids,
-            aquifers,
-        )
-        return cls(*(np.zeros(*each) for each in zip(shapes, types, strict=True)))
-
     def copy(self) -> "Catchment":
         return Catchment(*(table.copy() for table in self))
 
@@ -52,7 +41,7 @@ class Catchment(NamedTuple):
 def simulate(catchment: Catchment, steps: Records, rain: Floats, monthly: Floats, outflows: int) -> Floats:
     """Flows by outflow and time: at the start, and at the end of each step.
 
-    `rain` is by step and rain gauge, and `monthly` by pattern and month.
+    `rain` is by step and column, and `monthly` by pattern and month.
     """
     flows = np.zeros((outflows, len(steps) + 1))
     receivers = np.zeros((2, len(catchment.subcatchments) + outflows))
@@ -62,7 +51,10 @@ def simulate(catchment: Catchment, steps: Records, rain: Floats, monthly: Floats
 
 def preload() -> None:
     """Loads the machine code, or compiles it the first time, so that no job has to wait for that."""
-    simulate(Catchment.blank(0, 0, 0), np.zeros(0, STEP), np.zeros((0, 0)), np.zeros((0, 0)), 0)
+    tables = (
+        np.zeros((0, 3) if each is SURFACE else 0, each) for each in (SUBCATCHMENT, SURFACE, SOIL, LID, SOIL, AQUIFER)
+    )
+    simulate(Catchment(*tables), np.zeros(0, STEP), np.zeros((0, 0)), np.zeros((0, 0)), 0)
 
 
 @compiled_and_cached
@@ -90,24 +82,25 @@ def _simulate(
             if land.area == 0:
                 continue
             bare, impervious, pervious = surfaces[at, BARE], surfaces[at, IMPERVIOUS], surfaces[at, PERVIOUS]
-            rain, run_on = rainfall[now, land.rain_gauge], arriving[at] / (land.open_area or land.area)
+            rain, run_on = rainfall[now, land.rain], arriving[at] / (land.open_area or land.area)
             evaporation = step.evaporation_in_rain if rain > 0 else step.evaporation
             factor, infiltrated, evaporated = monthly[land.infiltration_pattern, step.month], 0.0, 0.0
 
+            onto_impervious, onto_pervious = rainfall[now, land.onto_impervious], rainfall[now, land.onto_pervious]
             to_pervious = land.returned + _diverted(bare) + _diverted(impervious)
             to_impervious = _diverted(pervious) / impervious.area if impervious.area > 0 else 0.0
-            evaporated += _wet(bare, rain + run_on, evaporation, 1.0, 1.0, step)
-            evaporated += _wet(impervious, rain + run_on + to_impervious, evaporation, 1.0, 1.0, step)
+            evaporated += _wet(bare, onto_impervious + run_on, evaporation, 1.0, 1.0, step)
+            evaporated += _wet(impervious, onto_impervious + run_on + to_impervious, evaporation, 1.0, 1.0, step)
             if pervious.area > 0:
                 inflow = run_on + to_pervious / pervious.area
-                rate = infiltrate(soils[at], rain, inflow, pervious.depth, factor, step.recovery, step.seconds)
+                rate = infiltrate(soils[at], onto_pervious, inflow, pervious.depth, factor, step.recovery, step.seconds)
                 if land.aquifer >= 0:
                     rate = min(rate, room_in(aquifers[land.aquifer]) / land.pervious_share / step.seconds)
                 storage, roughness = (
                     monthly[land.storage_pattern, step.month],
                     monthly[land.roughness_pattern, step.month],
                 )
-                evaporated += _wet(pervious, rain + inflow - rate, evaporation, storage, roughness, step)
+                evaporated += _wet(pervious, onto_pervious + inflow - rate, evaporation, storage, roughness, step)
                 infiltrated = rate * pervious.area
 
             off_impervious, off_pervious = _undiverted(bare) + _undiverted(impervious), _undiverted(pervious)

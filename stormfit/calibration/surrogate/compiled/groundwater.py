@@ -2,6 +2,7 @@
 
 import math
 
+from stormfit.calibration.surrogate.compiled.columns import FOOT
 from stormfit.calibration.surrogate.compiled.jit import Record, compiled, record_type
 from stormfit.calibration.surrogate.compiled.reservoir import relaxed
 
@@ -17,7 +18,6 @@ MOISTURE_STEP, TABLE_STEP = 0.001, 0.01
 SHORTEST_STEP_SECONDS = 30.0
 MARGIN = 0.001
 """The upper zone keeps this much room for water, and is at least this many feet deep."""
-FOOT = 0.3048
 
 
 @compiled

@@ -2,6 +2,7 @@
 
 import math
 
+from stormfit.calibration.surrogate.compiled.columns import HOUR, INCH
 from stormfit.calibration.surrogate.compiled.jit import Record, compiled, record_type
 from stormfit.swmm.options import INFILTRATION_METHODS
 
@@ -13,7 +14,6 @@ SOIL = record_type(
     "max_retention retention event_retention event_rain dry_for last_rate",  # Curve number
     "method ponded",
 )
-INCH, HOUR = 0.0254, 3600.0
 TRACE = 3e-11
 """A rate below which the ground counts as dry."""
 # Under the curve number, shallower water than this stops infiltrating when the rain stops.

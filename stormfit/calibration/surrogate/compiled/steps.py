@@ -6,7 +6,7 @@ import numpy as np
 
 from stormfit.arrays import Floats, Ints
 from stormfit.calibration.surrogate.compiled.catchment import STEP
-from stormfit.calibration.surrogate.compiled.infiltration import INCH
+from stormfit.calibration.surrogate.compiled.columns import Scales
 from stormfit.swmm.document import fold
 from stormfit.swmm.model import Model
 from stormfit.swmm.options import DAY
@@ -14,11 +14,12 @@ from stormfit.swmm.rain import Rainfall
 from stormfit.swmm.timeseries import month_of, read_patterns
 
 # In dry weather a step is this share of the time since the rain stopped, as a recession slows in proportion to that
-# time. A dry week then takes about 100 steps. A larger share saves steps, and blurs the recession.
-GROWTH = 1 / 16
+# time. A dry week then takes about 100 steps. A larger share saves steps, and blurs the recession. Water that passes
+# on to a LID unit or another surface flows for longer, and arrives a step late.
+GROWTH, GROWTH_IN_CASCADES = 1 / 16, 1 / 64
 
 
-def step_edges(rainfall: Sequence[Rainfall], start: int, end: int, shortest: int) -> Ints:
+def step_edges(rainfall: Sequence[Rainfall], start: int, end: int, shortest: int, has_cascades: bool) -> Ints:
     """Steps of `shortest` seconds in rain, and ever longer multiples of that after it. No step spans a change of rain.
 
     They do not depend on the parameters, so a change of those never moves them.
@@ -30,9 +31,9 @@ def step_edges(rainfall: Sequence[Rainfall], start: int, end: int, shortest: int
         is_wet |= np.searchsorted(rain.times, breaks[:-1], "right") > np.searchsorted(
             rain.times + rain.interval, breaks[:-1], "right"
         )
-    ages = [0]
+    ages, growth = [0], GROWTH_IN_CASCADES if has_cascades else GROWTH
     while ages[-1] * shortest < lengths.max():
-        ages.append(ages[-1] + max(1, int(ages[-1] * GROWTH)))
+        ages.append(ages[-1] + max(1, int(ages[-1] * growth)))
     after_rain = np.array(ages) * shortest
     counts = np.where(is_wet, -(-lengths // shortest), np.searchsorted(after_rain, lengths))
     number = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
@@ -46,7 +47,7 @@ class Steps:
     def __init__(
         self, model: Model, rainfall: Sequence[Rainfall], evaporation: tuple[Ints, Floats], edges: Ints, wet_step: int
     ) -> None:
-        self.edges, seconds, depth = edges, np.diff(edges), INCH if model.options.is_us else 0.001
+        self.edges, seconds, depth = edges, np.diff(edges), Scales.of(model).depth
         self.rain = np.column_stack([np.diff(rain.total_by(edges)) * depth / seconds for rain in rainfall])
         self.rain[self.rain < 1e-13] = 0  # What rounding leaves of a difference of totals.
         self.table = table = np.zeros(len(seconds), STEP)
