@@ -5,10 +5,11 @@ import sys
 
 import numpy as np
 import pytest
+from scipy.integrate import solve_ivp
 from scipy.ndimage import uniform_filter1d
 
 from stormfit.calibration.surrogate import runoff_sources
-from stormfit.calibration.surrogate.compiled import catchment, tables
+from stormfit.calibration.surrogate.compiled import catchment, reservoir, tables
 from stormfit.calibration.surrogate.grid import TimeGrid
 from stormfit.calibration.surrogate.runoff_sources import RunoffSources
 from stormfit.calibration.surrogate.source import InflowGroup
@@ -135,7 +136,7 @@ CASES = {
         {"ADJUSTMENTS": "N-PERV S1 Months\nDSTORE S1 Months\nINFIL S1 Months", "PATTERNS": MONTHS},
         SURFACE,
     ),
-    "snow": (SNOW, SURFACE),
+    "snow": (SNOW, [*SURFACE, "snow.max_melt"]),
     "rain in a weather service's layout": ({"RAINGAGES": 'RG1 VOLUME 1:00 1 FILE "hourly.dat" 123456 IN'}, SURFACE),
     "bioretention": (lid("BC", TOP, SOIL, GRAVEL, DRAIN), ["lid.soil_conductivity", "lid.drain_coefficient"]),
     "rain garden": (lid("RG", "SURFACE 40 0 0 0 5", SOIL, "STORAGE 0 0 5 0"), ["lid.soil_thickness"]),
@@ -317,11 +318,6 @@ def test_the_engine_serves_for_the_land_that_is_not_covered(host, case):
 
 
 @pytest.mark.usefixtures("always")
-def test_the_engine_serves_where_a_parameter_moves_the_snow(host):
-    assert compare(host, SNOW, ["snow.max_melt"], land=[])[1].max() < 0.05
-
-
-@pytest.mark.usefixtures("always")
 def test_the_engine_serves_for_a_kind_of_land_that_fails_the_check(host, monkeypatch):
     """Here the tables take the curve number's inches of retention for metres."""
     sections = TWO | {
@@ -341,6 +337,25 @@ def test_a_calibration_needs_only_the_check_of_the_engine_and_fits_as_well(host,
     by_engine = run(twin, host).result
     assert compiled.runs.cheap == 2 < by_engine.runs.cheap  # One measures the evaporation.
     assert compiled.objective_after == pytest.approx(by_engine.objective_after, abs=0.001)
+
+
+@pytest.mark.parametrize("conveyance", [0.003, 0.1, 3.0, 100.0])
+def test_a_reservoir_follows_its_equation_however_stiff(conveyance):
+    (surface,), depth, found, true = np.zeros(1, reservoir.SURFACE), 0.0, [], []
+    for rain in np.random.default_rng(0).choice([0, 0, 1, 5, 50], 25) / 3.6e6:
+        reservoir.run_off(surface, rain, 0.0, conveyance, 300.0)
+        solution = solve_ivp(
+            lambda _, x, rain: rain - conveyance * abs(x) ** (5 / 3),
+            (0, 300),
+            [depth],
+            "LSODA",
+            args=(rain,),
+            rtol=1e-7,
+            atol=1e-13,
+        )
+        found.append(surface["runoff"])
+        true.append(conveyance * (depth := solution.y[0, -1]) ** (5 / 3))
+    assert found == pytest.approx(true, abs=0.01 * max(true))
 
 
 def printed_by(code):

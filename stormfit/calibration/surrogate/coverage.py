@@ -1,10 +1,10 @@
 """The kinds of land in a model, and which of them the compiled code covers."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from stormfit.calibration.surrogate.drainage import Drainage
-from stormfit.swmm.document import Cell, Row, fold, keyword
+from stormfit.swmm.document import Row, fold, keyword
 from stormfit.swmm.in_force import infiltration_method, kind_of_row, lid_types
 from stormfit.swmm.model import Model
 from stormfit.swmm.options import INFILTRATION_METHODS
@@ -14,9 +14,9 @@ Kind = frozenset[str]
 UNCOVERED = "not covered"
 
 
-def cascades_by_kind(model: Model, drainage: Drainage, moving: Collection[Cell]) -> dict[Kind, list[list[str]]]:
+def cascades_by_kind(model: Model, drainage: Drainage) -> dict[Kind, list[list[str]]]:
     traits, kinds = defaultdict[str, set[str]](set), defaultdict[Kind, list[list[str]]](list)
-    for key, trait in (*_surfaces(model), *_snow(model, moving), *_lids(model), *_groundwater(model)):
+    for key, trait in (*_surfaces(model), *_snow(model), *_lids(model), *_groundwater(model)):
         traits[key].add(trait)
     for cascade in drainage.cascades():
         kinds[frozenset().union(*(traits[key] for key in cascade), ["run-on"] * (len(cascade) > 1))].append(cascade)
@@ -39,14 +39,10 @@ def _has_max_volume(row: Row) -> bool:
     return not row.has(5, *INFILTRATION_METHODS) and row.number(5, 0) > 0
 
 
-def _snow(model: Model, moving: Collection[Cell]) -> Iterator[tuple[str, str]]:
-    """The melt is measured once, so no parameter may move it, and no plough may take snow to other kinds of ground."""
-    lines = {line for line, _ in moving}
-    uncovered = {
-        row.key
-        for row in model.document.rows("SNOWPACKS")
-        if row.line in lines or (row.has(1, "REMOVAL") and (row.number(5, 0) or row.number(7, 0)))
-    }
+def _snow(model: Model) -> Iterator[tuple[str, str]]:
+    """Not where a plough takes snow to pervious ground or to another subcatchment."""
+    rows = (row for row in model.document.rows("SNOWPACKS") if row.has(1, "REMOVAL"))
+    uncovered = {row.key for row in rows if row.number(5, 0) or row.number(7, 0)}
     for key, row in model.network.subcatchments.items():
         if pack := fold(row.token(8)):
             yield key, UNCOVERED if pack in uncovered else "snow"

@@ -15,7 +15,9 @@ from stormfit.calibration.surrogate.runoff import CheapRuns, EngineRunoff
 from stormfit.calibration.surrogate.source import GroupOf, InflowGroup, InflowSource
 from stormfit.calibration.surrogate.weather import Weather
 from stormfit.parameters.space import Space
+from stormfit.simulation.shortcuts import calibration_windows
 from stormfit.simulation.simulator import Simulator
+from stormfit.swmm.catalogue.limits import Values
 from stormfit.swmm.network import Place
 
 log = logging.getLogger(__name__)
@@ -33,8 +35,9 @@ TOLERANCE, NOISE = 0.15, 0.05
 
 
 class RunoffSource(InflowSource, Protocol):
-    work: float
-    """For one variant, in the engine's steps of a subcatchment."""
+    @property
+    def work(self) -> float:
+        """For one variant, in the engine's steps of a subcatchment."""
 
 
 class RunoffSources:
@@ -47,13 +50,11 @@ class RunoffSources:
         self.sources: list[RunoffSource] = []
         self.compiled: list[str] = []
         """The subcatchments that need no cheap run."""
-        kinds = cascades_by_kind(simulator.study.model, self._drainage, self._moving)
+        kinds = cascades_by_kind(simulator.study.model, self._drainage)
         covered = {kind: cascades for kind, cascades in kinds.items() if UNCOVERED not in kind}
         if covered and EngineRunoff.work_of(grid, len(_members(covered.values()))) >= LEAST_WORK:
-            self._weather = Weather(simulator.study, self._runs, grid, _members(covered.values()))
-            self.compiled = _members(
-                [covered[kind] for kind in self._agreeing(covered)] if self._weather.complete else []
-            )
+            self._weather = Weather(simulator.study, self._runs, grid, _members(covered.values()), self._moving)
+            self.compiled = _members([covered[kind] for kind in self._agreeing(covered)])
         if self.compiled:
             self.sources.append(self._compiled(grid, self.compiled, self._drainage.group_at))
         if rest := sorted(set(self._drainage.gauged).difference(self.compiled)):
@@ -91,9 +92,9 @@ class RunoffSources:
         def by_kind(entering: Place, subcatchment: str) -> InflowGroup | None:
             return self._drainage.group_at(entering, subcatchment) and sample[subcatchment]
 
-        grid = TimeGrid(study, _end_of_check(self._weather, self._grid))
         moved = np.clip(start + CHECKED_CHANGE * np.where(start > 0.5, -1, 1), *self._space.bounds)
         variants = [self._space.changes(start), self._space.changes(moved)]
+        grid = TimeGrid(study, self._end_of_check(variants[0]))
         true, found = (
             dict(zip(source.groups, source.flows(variants).swapaxes(0, 1), strict=True)) if source.groups else {}
             for source in (self._engine(grid, list(sample), by_kind), self._compiled(grid, list(sample), by_kind))
@@ -104,6 +105,16 @@ class RunoffSources:
         )
         return [kind for number, kind in enumerate(kinds) if errors.get(number, 0) <= TOLERANCE]
 
+    def _end_of_check(self, values: Values) -> int:
+        grid, fallen = self._grid, np.zeros(len(self._grid.times))
+        for number, water in enumerate(self._weather.water(self._weather.snow_of(values)) or []):
+            times = grid.times[span := grid.span_of(number)]
+            for rain in water.values():
+                fallen[span] += rain.total_by(times + grid.step) - rain.total_by(times)
+        wet = int(grid.times[np.searchsorted(fallen.cumsum(), CHECKED_RAIN * fallen.sum())])
+        first_event = calibration_windows(self._simulator.study, 0)[0][0]
+        return max(max(wet, first_event) + RUNOFF_SECONDS, grid.periods[0].start + CHECKED_STEPS * grid.runoff_step)
+
 
 def _error(true: Floats, found: Floats) -> float:
     """The greater of the relative errors in the flow and in its change. NaN if either side failed.
@@ -113,16 +124,6 @@ def _error(true: Floats, found: Floats) -> float:
     size, change = np.abs(true[0]).sum() + 1e-12, true[1] - true[0]
     in_change = np.abs(found[1] - found[0] - change).sum() / (np.abs(change).sum() + NOISE * size)
     return float(np.maximum(np.abs(found[0] - true[0]).sum() / size, in_change))
-
-
-def _end_of_check(weather: Weather, grid: TimeGrid) -> int:
-    by_piece = (
-        sum(np.diff(rain.total_by(np.append(times, times[-1] + grid.step))) for rain in weather.water[number].values())
-        for number, times in grid.pieces
-    )
-    fallen = np.cumsum(np.concatenate(list(by_piece)))
-    wet = int(grid.times[np.searchsorted(fallen, CHECKED_RAIN * fallen[-1])])
-    return max(wet + RUNOFF_SECONDS, grid.periods[0].start + CHECKED_STEPS * grid.runoff_step)
 
 
 def _members(kinds: Collection[list[list[str]]]) -> list[str]:

@@ -107,6 +107,8 @@ def _simulate(
             runoff, land.returned = off_impervious + off_pervious, 0.0
             for number in range(land.first_lid, land.end_lid):
                 lid = lids[number]
+                if lid.area == 0:
+                    continue
                 captured = lid.from_impervious * off_impervious + lid.from_pervious * off_pervious
                 inflow = captured / lid.area + (0.0 if lid.covered else rain) + (0.0 if land.open_area else run_on)
                 lost, seeped = treat(lid, lid_soils[number], inflow, rain, evaporation, factor, step)
@@ -134,7 +136,8 @@ def _wet(
     surface: Record, inflow: float, evaporation: float, storage_factor: float, roughness_factor: float, step: Record
 ) -> float:
     """Returns the flow that evaporates, which only water that stood on the surface at the step's start can."""
-    if surface.area == 0:
+    if surface.area == 0 or (surface.depth == 0 and inflow == 0 and evaporation >= 0):
+        surface.runoff = 0.0
         return 0.0
     evaporation = min(evaporation, surface.depth / step.seconds)
     conveyance = surface.conveyance / roughness_factor if roughness_factor > 0 else 0.0

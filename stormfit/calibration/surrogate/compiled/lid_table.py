@@ -34,9 +34,7 @@ class LidTable:
 
     def __init__(self, model: Model, numbers: Mapping[str, int], moving: Collection[Cell], receiver: Receiver) -> None:
         rows = (row for row in model.document.rows("LID_USAGE") if row.key in numbers)
-        units = sorted(
-            (row for row in rows if row.number(2) >= 1 and row.number(3) > 0), key=lambda row: numbers[row.key]
-        )
+        units = sorted((row for row in rows if row.number(2) >= 1), key=lambda row: numbers[row.key])
         self.owners = np.array([numbers[row.key] for row in units], int)
         self._scales, self._units = Scales.of(model), Columns(units, (2, 3, 4, 5, 6, 7, 10), moving)
         self._template = lids = np.zeros(len(units), LID)

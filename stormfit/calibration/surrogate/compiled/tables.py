@@ -46,7 +46,7 @@ class Tables:
         self._lids = LidTable(model, self._numbers, moving, self._receiver)
         passes_on = self._onto_pervious | self._onto_impervious | (land["outlet"] < len(land))
         self.has_cascades = bool(passes_on.any() or len(self._lids.owners))
-        self._aquifers = AquiferTable(model, rain, moving, self._receiver, self._patterns)
+        self._aquifers = AquiferTable(model, rain, moving, self._node, self._patterns)
         land["rain"], land["onto_impervious"], land["onto_pervious"] = zip(*rain.values(), strict=True)
         bounds = np.searchsorted(self._lids.owners, np.arange(len(land) + 1))
         land["first_lid"], land["end_lid"] = bounds[:-1], bounds[1:]
@@ -66,7 +66,10 @@ class Tables:
         """What a subcatchment sends to itself is lost."""
         if (key := fold(name)) in self._numbers and key != source:
             return self._numbers[key]
-        return len(self._numbers) + self._outflow(("node", key), source)
+        return self._node(name, source)
+
+    def _node(self, name: str, source: str) -> int:
+        return len(self._numbers) + self._outflow(("node", fold(name)), source)
 
     def _read_land(self, moving: Collection[Cell]) -> None:
         document, land = self._model.document, self._subcatchments
