@@ -1,18 +1,29 @@
-"""How a calibration's cost grows with the number of zones, and with the length of the record. All data is made up.
+"""How a calibration's cost, memory and waiting grow with its size. All data is made up.
 
-python -m benchmarks.scaling [zones] [year]
+python -m benchmarks.scaling [zones] [year] [subcatchments] [memory] [waiting]
 """
 
+import json
+import resource
 import sys
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from multiprocessing import get_context
+from pathlib import Path
 
 import psutil
 
 from stormfit.calibration.calibrate import calibrate
 from stormfit.calibration.result import CalibrationResult
 from stormfit.calibration.spec import CalibrationSpec
+from stormfit.series.dataset import Dataset
 from stormfit.simulation.simulate import simulate
 from stormfit.simulation.spec import SimulationSpec
+from stormfit.swmm.engine.run import Output, Run, Runner
 from stormfit.swmm.model import read_model
 from stormfit.work import Host, local_host
 from tests.twins.networks import MadeUpNetwork
@@ -26,6 +37,14 @@ def cpu_seconds() -> float:
     return sum(sum(each.cpu_times()[:4]) for each in (psutil.Process(), *psutil.Process().children(recursive=True)))
 
 
+def table(*titles: str) -> None:
+    print("\n| " + " | ".join(titles) + " |\n|" + "---|" * len(titles))
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
 def twin_of(network: MadeUpNetwork, host: Host, storm_hours: float | None = None) -> Twin:
     gauges = [{"column": meter, "link": meter, "variable": "flow"} for meter in network.meters]
     storms = [
@@ -34,34 +53,125 @@ def twin_of(network: MadeUpNetwork, host: Host, storm_hours: float | None = None
     return make_twin(read_model(network.upload()), gauges, host, network.seed, events=storms if storm_hours else None)
 
 
-def measure(label: str, twin: Twin, host: Host) -> CalibrationResult:
-    start = cpu_seconds()
+def plain_run(twin: Twin, host: Host) -> None:
     simulate(twin.model, None, SimulationSpec(gauges=twin.spec["gauges"], events=twin.spec["events"]), host)
-    plain = cpu_seconds() - start
-    result = calibrate(twin.model, twin.dataset, CalibrationSpec.model_validate(twin.spec), host).result
-    cost, scores = (cpu_seconds() - start) / plain - 1, result.scores["calibration"]
-    print(
-        f"| {label} | {len(result.parameters)} | {scores.before.nse:.3f} | {scores.after.nse:.4f} | {result.runs.full} "
-        f"| {plain:.1f} | {cost:.1f} |",
-        flush=True,
-    )
-    return result
 
 
-def main() -> None:
-    wanted = sys.argv[1:] or ["zones", "year"]
-    print(
-        "| Case | Parameters | NSE before | After | Full runs | Plain run, s | Cost in plain runs |\n|---|" + "---|" * 6
-    )
+def calibrated(twin: Twin, host: Host) -> CalibrationResult:
+    return calibrate(twin.model, twin.dataset, CalibrationSpec.model_validate(twin.spec), host).result
+
+
+def fit(result: CalibrationResult) -> tuple[object, ...]:
+    scores = result.scores["calibration"]
+    return len(result.parameters), f"{scores.before.nse:.3f} to {scores.after.nse:.4f}", result.runs.full
+
+
+def warm_up(host: Host) -> None:
+    """Starting engines and loading code are no part of a job's cost in a running service."""
+    calibrated(twin_of(MadeUpNetwork(pipes=20, days=1, routing="KINWAVE", routing_seconds=60), host), host)
+
+
+def costs(cases: dict[str, MadeUpNetwork], storm_hours: float | None = None) -> None:
+    table("Case", "Parameters", "NSE", "Full runs", "Plain run, s", "CPU time, s", "In plain runs")
     with local_host() as host:
-        for zones, seed in [(zones, seed) for zones in (3, 15) for seed in SEEDS if "zones" in wanted]:
-            measure(
-                f"{zones} zones, seed {seed}", twin_of(MadeUpNetwork(zones, routing_seconds=5, seed=seed), host), host
-            )
-        if "year" in wanted:
-            year = MadeUpNetwork(days=365, storms=10, showers=90, routing_seconds=20)
-            measure("A year, 10 scored storms", twin_of(year, host, storm_hours=10), host)
+        warm_up(host)
+        for label, network in cases.items():
+            twin, start = twin_of(network, host, storm_hours), cpu_seconds()
+            plain_run(twin, host)
+            plain = cpu_seconds() - start
+            result = calibrated(twin, host)
+            cost = cpu_seconds() - start - plain
+            row(label, *fit(result), f"{plain:.2f}", f"{cost:.1f}", f"{cost / plain:.1f}")
+
+
+def zones() -> None:
+    sizes = [(zones, seed) for zones in (3, 15) for seed in SEEDS]
+    costs({f"{zones} zones, seed {seed}": MadeUpNetwork(zones, routing_seconds=5, seed=seed) for zones, seed in sizes})
+
+
+def year() -> None:
+    costs({"A year, 10 scored storms": MadeUpNetwork(days=365, storms=10, showers=90, routing_seconds=20)}, 10)
+
+
+def subcatchments() -> None:
+    """Ten times the land and pipes, above the same five gauges."""
+    network = MadeUpNetwork(zones=5, routing="KINWAVE", routing_seconds=60)
+    sizes = [(size, seed) for size in (500, 5000) for seed in SEEDS]
+    costs({f"{size} subcatchments, seed {seed}": replace(network, pipes=size // 5, seed=seed) for size, seed in sizes})
+
+
+def memory() -> None:
+    """The peak of a process that reads a stored dataset and calibrates, as a job does."""
+    network = MadeUpNetwork(50, 1, 365, 40, 60, routing="STEADY", routing_seconds=60, report_minutes=1)
+    cases = {
+        "Runoff, the whole year as one event": (network, ["gauges", "events", "parameters"]),
+        "Sanitary, only `gauges` given": (replace(network, sanitary=True), ["gauges"]),
+    }
+    table("A year at 1 minute, 50 gauges", "Parameters", "NSE", "Full runs", "CPU time, s", "Peak, GB")
+    for label, (each, fields) in cases.items():
+        spawned = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
+        with tempfile.TemporaryDirectory() as folder, spawned as processes:
+            processes.submit(_store_twin, each, fields, Path(folder)).result()
+            row(label, *processes.submit(_calibrate_stored, each, Path(folder)).result())
+
+
+def _store_twin(network: MadeUpNetwork, fields: list[str], folder: Path) -> None:
+    with local_host(1) as host:
+        twin = twin_of(network, host)
+    (folder / "dataset").write_bytes(twin.dataset.to_bytes())
+    (folder / "spec").write_text(json.dumps({name: twin.spec[name] for name in fields}))
+
+
+def _calibrate_stored(network: MadeUpNetwork, folder: Path) -> tuple[object, ...]:
+    dataset, spec = Dataset.from_bytes((folder / "dataset").read_bytes()), json.loads((folder / "spec").read_text())
+    with local_host(2) as host:
+        result, cost = calibrated(Twin(read_model(network.upload()), dataset, spec, {}), host), cpu_seconds()
+    return *fit(result), f"{cost:.0f}", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.2f}"
+
+
+@dataclass
+class TimingRunner:
+    """Does runs one at a time, and keeps the CPU seconds of those that were passed together."""
+
+    runner: Runner
+    batches: list[list[float]] = field(default_factory=list)
+    overhead: float = 0
+
+    def run(self, runs: Iterable[Run]) -> Iterator[Output]:
+        self.batches.append(seconds := [])
+        for run in runs:
+            own, start = time.thread_time(), cpu_seconds() - time.process_time()
+            (output,) = self.runner.run([run])
+            seconds.append(cpu_seconds() - time.process_time() - start)
+            self.overhead += time.thread_time() - own
+            yield output
+
+
+def waiting() -> None:
+    """In plain runs. The critical path is the job's own CPU time, and the longest of each batch of runs."""
+    cases = {
+        "6 storms in 3 days": MadeUpNetwork(5, 8, 3, 6, routing_seconds=2),
+        "9 storms in 6 days": MadeUpNetwork(3, 10, 6, 9, 3, routing_seconds=2, seed=1),
+        "12 storms in 30 days": MadeUpNetwork(4, 8, 30, 12, 10, routing_seconds=10, seed=2),
+    }
+    table(
+        "Dynamic wave", "Parameters", "NSE", "Full runs", "Plain run, s", "CPU time", "Critical path", "Wall, 2 cores"
+    )
+    with local_host(2) as host:
+        warm_up(host)
+        for label, network in cases.items():
+            twin, plain, timed = twin_of(network, host), TimingRunner(host.runner), TimingRunner(host.runner)
+            plain_run(twin, replace(host, runner=plain))
+            twin, start = replace(twin, spec={"gauges": twin.spec["gauges"]}), time.thread_time()
+            calibrated(twin, replace(host, runner=timed))
+            own, start = time.thread_time() - start - timed.overhead, time.perf_counter()
+            result, unit = calibrated(twin, host), max(map(sum, plain.batches))
+            wall = time.perf_counter() - start
+            spent = own + sum(map(sum, timed.batches)), own + sum(map(max, timed.batches)), wall
+            row(label, *fit(result), f"{unit:.1f}", *(f"{seconds / unit:.1f}" for seconds in spent))
 
 
 if __name__ == "__main__":
-    main()
+    measurements = {each.__name__: each for each in (zones, year, subcatchments, memory, waiting)}
+    for name in sys.argv[1:] or measurements:
+        measurements[name]()

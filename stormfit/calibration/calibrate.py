@@ -5,8 +5,10 @@ import time
 import numpy as np
 
 from stormfit.calibration.adaptive_bounds import widened
+from stormfit.calibration.baseline import first_runs
 from stormfit.calibration.cautions import calibration_cautions
 from stormfit.calibration.export import change_log, parameter_results
+from stormfit.calibration.methods.registry import METHODS
 from stormfit.calibration.plan import plan_calibration
 from stormfit.calibration.result import BeforeAfter, CalibrationResult
 from stormfit.calibration.search import Search
@@ -41,11 +43,12 @@ def calibrate(model: Model, dataset: Dataset, spec: CalibrationSpec, host: Host)
     planned = plan_calibration(model, dataset, spec)
     host.on_progress(Progress(stage="running the model as uploaded"))
     simulator = Simulator(planned.study, host.runner)
-    baseline = simulator.baseline()
+    assert isinstance(planned.study.spec, CalibrationSpec)
+    baseline, first_check = first_runs(simulator, planned.study.spec, METHODS[spec.method.name].usual_runs)
     planned = widened(planned, baseline)
     study = planned.study
     assert isinstance(study.spec, CalibrationSpec)
-    search, diagnosis = Search(study.spec, planned, baseline, simulator, host, started), Diagnosis()
+    search, diagnosis = Search(study.spec, planned, baseline, simulator, host, started, first_check), Diagnosis()
     try:
         search.run()
         if not np.isfinite(search.runs.best.loss):

@@ -34,14 +34,13 @@ class Best:
 class FullRuns:
     """The `Evaluations` of a SWMM model. `started` is the job's start by `time.monotonic`."""
 
-    def __init__(self, spec: CalibrationSpec, baseline: Baseline, started: float) -> None:
+    def __init__(self, spec: CalibrationSpec, baseline: Baseline, started: float, first_check: Output | None) -> None:
         space, objective = baseline.space, baseline.objective
         self.target = -np.inf if spec.target is None else objective.misfit_for(spec.target)
         self.stop_reason: StopReason = "converged"
         self.known: list[FullRun] = []
         self.free = np.ones(len(space), bool)
         """The parameters that a method may move. The others keep the model's value, whatever it tries."""
-        self.shortcuts = Shortcuts(baseline)
         self._spec, self._baseline, self._started = spec, baseline, started
         self._by_values: dict[bytes, FullRun] = {}
 
@@ -53,6 +52,7 @@ class FullRuns:
             self._remember(FullRun(space.origin, baseline.simulated, objective.misfit(baseline.simulated)))
         baseline.log.note_best(loss)
         baseline.log.record(space.values(None), misfit)
+        self.shortcuts = Shortcuts(baseline, first_check)
 
     @property
     def left(self) -> int:
@@ -141,4 +141,4 @@ class FullRuns:
             kept = {self._key(point) for point in best if point is not None}
             for key in [key for key in self._by_values if key not in kept][:excess]:
                 del self._by_values[key]
-            self.known = [each for each in self._by_values.values() if np.isfinite(each.loss)]
+            self.known = [run for run in self.known if self._key(run.point) in self._by_values]

@@ -24,8 +24,8 @@ from stormfit.work import Host
 
 class Search:
     def __init__(self, spec: CalibrationSpec, planned: Plan, output: Output, simulator: Simulator, host: Host,
-                 started: float) -> None:  # fmt: skip
-        """`output` is the run of the model as uploaded."""
+                 started: float, first_check: Output | None = None) -> None:  # fmt: skip
+        """`output` is the run of the model as uploaded, and `first_check` its run by the first shortcut."""
         study, space = planned
         readings = Readings(study, output.times)
         if not readings.records:
@@ -33,7 +33,7 @@ class Search:
         objective = Objective(spec.objective or "balanced", readings, spec.criteria, spec.pull or 0, space.origin)
         self.log = TrialLog(host, objective, spec.max_runs, METHODS[spec.method.name].usual_runs)
         self.baseline = Baseline(simulator, space, readings, objective, self.log, output)
-        self.runs = FullRuns(spec, self.baseline, started)
+        self.runs = FullRuns(spec, self.baseline, started, first_check)
         self.surrogates = Surrogates(simulator, space, readings, objective, host.cancel)
         self.found = Found()
         self._spec = spec
@@ -63,6 +63,10 @@ class Search:
 
     def _reaching_a_gauge(self) -> Mask:
         inflows = self.surrogates.prepare()
-        if inflows.below and self.runs.left > 1 and backwater_matters(self.baseline, inflows.below):
+        if (
+            inflows.below
+            and self.runs.left > 1
+            and backwater_matters(self.baseline, self.runs.shortcuts, inflows.below)
+        ):
             inflows.reaching |= inflows.below
         return np.isin(np.arange(len(self.problem.start)), list(inflows.reaching))

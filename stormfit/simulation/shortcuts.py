@@ -1,10 +1,11 @@
 """Ways to make a search's runs cheaper. Each is only a candidate until it has agreed with the whole model."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from stormfit.arrays import seconds
 from stormfit.series.units import HOUR
+from stormfit.simulation.legs import EngineWork, Leg, Window, common, cut_into_legs, merged
 from stormfit.study.periods import RunPeriod
 from stormfit.study.study import Study
 from stormfit.swmm.document import fold
@@ -13,9 +14,11 @@ from stormfit.swmm.model import Model
 from stormfit.swmm.network import LINK_SECTIONS, NODE_SECTIONS, Element, Place, reach
 from stormfit.swmm.period import routing_periods
 
-Window = tuple[int, int]
 # Routing takes most of a run; this share is spent whatever is left out.
 FIXED_SHARE = 0.05
+# In the choice of a shortcut, how much the wait for its longest leg counts beside its CPU time.
+WAIT_WEIGHT = 0.25
+SIDE_BY_SIDE = "storms routed side by side"
 OWNED_SECTIONS: dict[Element, tuple[str, ...]] = {
     "subcatchment": ("SUBCATCHMENTS", "SUBAREAS", "INFILTRATION", "GROUNDWATER", "GWF", "LID_USAGE", "COVERAGES",
                      "LOADINGS"),
@@ -30,31 +33,26 @@ class Shortcut:
 
     names: tuple[str, ...]
     share: float
-    """Its cost as a share of a whole run's, estimated from the model alone."""
-    periods: list[RunPeriod]
+    """Its cost as a share of a whole run's, estimated from the model alone: CPU time, and a little of the wait."""
+    legs: list[Leg]
     scored: list[Window]
-    routed: list[Window]
-    """Empty for all of the time."""
     leave_out: frozenset[int]
     """Line numbers."""
     needs_check: bool
 
-
-def merged(windows: Iterable[Window]) -> list[Window]:
-    found: list[Window] = []
-    for start, end in sorted(windows):
-        if found and start <= found[-1][1]:
-            found[-1] = found[-1][0], max(end, found[-1][1])
-        elif start < end:
-            found.append((start, end))
-    return found
+    def pays(self, runs: float, adds_check: bool, adds_proof: bool) -> bool:
+        """Whether so many runs cost less this way, with its check and a whole run at the end."""
+        return runs >= 1 and self.share * (runs + adds_check) + adds_proof < 0.95 * runs
 
 
 def calibration_windows(study: Study, lead_in: int) -> list[Window]:
+    return merged((start - lead_in, end) for start, end in _event_windows(study))
+
+
+def _event_windows(study: Study) -> list[Window]:
     """A report step is added at both ends, so that each reading can be interpolated, or averaged."""
     step = study.model.options.report_step + max(site.averaging_seconds for site in study.sites)
-    events = study.used_for("calibration")
-    return merged((seconds(event.start) - lead_in - step, seconds(event.end) + step) for event in events)
+    return sorted((seconds(event.start) - step, seconds(event.end) + step) for event in study.used_for("calibration"))
 
 
 def calibration_periods(study: Study) -> list[RunPeriod]:
@@ -75,20 +73,39 @@ def network_memory(study: Study) -> int:
 def candidates(study: Study) -> list[Shortcut]:
     """The cheapest first. The last needs no check, since it only stops early and skips water quality."""
     memory, unneeded = network_memory(study), _unneeded(study)
-    found = [
-        _shortcut(study, max(memory, HOUR), unneeded),
-        _shortcut(study, 4 * max(memory, 6 * HOUR), unneeded),
-        _shortcut(study, max(memory, HOUR), set()),
-        _shortcut(study, 4 * max(memory, 6 * HOUR), set()),
-        _shortcut(study, None, set()),
-    ]
+    found, work = [_shortcut(study, None, set())], EngineWork(study.model)
+    for left_out in [unneeded, set[Place]()] if unneeded else [unneeded]:
+        for lead_in in (max(memory, HOUR), 4 * max(memory, 6 * HOUR)):
+            found.append(_side_by_side(study, in_turn := _shortcut(study, lead_in, left_out), lead_in, work))
+            # A pond may need what earlier storms left in it, which only one unbroken run keeps.
+            found += [in_turn] if study.model.document.rows("STORAGE") else []
     return sorted({each.share: each for each in found}.values(), key=lambda each: each.share)
+
+
+def _side_by_side(study: Study, in_turn: Shortcut, lead_in: int, work: EngineWork) -> Shortcut:
+    """The same shortcut in several legs, where that adds little."""
+    if in_turn.legs[0].period.event:
+        return in_turn
+    (whole,) = in_turn.legs
+    routed = whole.routed or common(routing_periods(study.model), [(whole.period.start, whole.period.end)])
+    legs = cut_into_legs(whole := whole._replace(routed=routed), _event_windows(study), lead_in, work)
+    if len(legs) == 1:
+        return in_turn
+    shares = [in_turn.share * work.of(leg) / work.of(whole) for leg in legs]
+    return replace(
+        in_turn,
+        names=(*in_turn.names, SIDE_BY_SIDE),
+        share=(sum(shares) + WAIT_WEIGHT * max(shares)) / (1 + WAIT_WEIGHT),
+        legs=legs,
+        leave_out=in_turn.leave_out | {row.line for row in study.model.document.rows("EVENTS")},
+        needs_check=True,
+    )
 
 
 def _shortcut(study: Study, lead_in: int | None, unneeded: set[Place]) -> Shortcut:
     model, periods = study.model, calibration_periods(study)
     own = merged(routing_periods(model)) or [(-(2**40), 2**40)]
-    routed = _common(own, calibration_windows(study, lead_in)) if lead_in else own
+    routed = common(own, calibration_windows(study, lead_in)) if lead_in else own
     whole, stopped, left = (
         _length(windows, each) for windows, each in ((own, study.periods), (own, periods), (routed, periods))
     )
@@ -108,17 +125,12 @@ def _shortcut(study: Study, lead_in: int | None, unneeded: set[Place]) -> Shortc
     share = FIXED_SHARE + (1 - FIXED_SHARE) * kept * left / max(whole, 1) * (0.8 if quality else 1)
     lines = _lines_of(model, unneeded) | {row.line for row in model.document.rows("EVENTS") if routed}
     used = tuple(name for name, is_used in names.items() if is_used)
-    return Shortcut(
-        used, share, periods, calibration_windows(study, 0), routed, frozenset(lines), bool(routed or unneeded)
-    )
-
-
-def _common(first: list[Window], second: list[Window]) -> list[Window]:
-    return merged((max(a, c), min(b, d)) for a, b in first for c, d in second)
+    legs = [Leg(period, common(routed, [(period.start, period.end)])) for period in periods]
+    return Shortcut(used, share, legs, calibration_windows(study, 0), frozenset(lines), bool(routed or unneeded))
 
 
 def _length(windows: list[Window], periods: Sequence[RunPeriod]) -> int:
-    return sum(end - start for period in periods for start, end in _common(windows, [(period.start, period.end)]))
+    return sum(end - start for period in periods for start, end in common(windows, [(period.start, period.end)]))
 
 
 def _unneeded(study: Study) -> set[Place]:

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from stormfit.errors import InputError
 from stormfit.files import Blob
 from stormfit.parameters.space import as_text
+from stormfit.simulation.legs import Leg
 from stormfit.simulation.shortcuts import Shortcut
 from stormfit.study.periods import RunPeriod
 from stormfit.study.study import Study
@@ -24,7 +25,7 @@ STALLED_AFTER, LEAST_TIMEOUT_SECONDS = 50, 120
 
 
 class Simulator:
-    """Turns sets of parameter values into run files, and the runs of each set's periods into one output."""
+    """Turns sets of parameter values into run files, and the runs of each set's legs into one output."""
 
     def __init__(self, study: Study, runner: Runner) -> None:
         self.study = study
@@ -37,42 +38,49 @@ class Simulator:
     def baseline(self) -> Output:
         """The model as it stands, run whole."""
         (output,) = self.run([{}], proof=True)
+        return self._as_baseline(output)
+
+    def baseline_beside(self, shortcut: Shortcut) -> tuple[Output, Output]:
+        """The baseline and, at the same time, the model as it stands by a shortcut."""
+        outputs = self.runner.run(chain(self._runs([{}], None, True), self._runs([{}], shortcut, False)))
+        baseline = self._as_baseline(next(self._by_variant(outputs, None)))
+        (short,) = self._by_variant(outputs, shortcut)
+        return baseline, short
+
+    def run(
+        self, variants: Iterable[Values], shortcut: Shortcut | None = None, proof: bool = False
+    ) -> Iterator[Output]:
+        return self._by_variant(self.runner.run(self._runs(variants, shortcut, proof)), shortcut)
+
+    def _as_baseline(self, output: Output) -> Output:
         if output.error:
             raise InputError(f"SWMM cannot run {self.study.model.source.name}. {output.error}", "broken_model")
         self.timeout = min(self.timeout, max(LEAST_TIMEOUT_SECONDS, STALLED_AFTER * output.seconds))
         return output
 
-    def run(
-        self, variants: Iterable[Values], shortcut: Shortcut | None = None, proof: bool = False
-    ) -> Iterator[Output]:
-        periods = shortcut.periods if shortcut else self.study.periods
-        endings = [self._ending(period, shortcut) for period in periods]
-        windows, leave_out = (tuple(shortcut.scored), shortcut.leave_out) if shortcut else ((), frozenset())
-        moves = [start_edits(self.study.model, period.start) for period in periods]
+    def _legs(self, shortcut: Shortcut | None) -> list[Leg]:
+        return shortcut.legs if shortcut else [Leg(period, []) for period in self.study.periods]
 
-        def runs_of(values: Values) -> Iterator[Run]:
-            edits = as_text(values)
+    def _runs(self, variants: Iterable[Values], shortcut: Shortcut | None, proof: bool) -> Iterator[Run]:
+        legs = self._legs(shortcut)
+        endings = [self._ending(leg, skips_quality=bool(shortcut)) for leg in legs]
+        windows, leave_out = (tuple(shortcut.scored), shortcut.leave_out) if shortcut else ((), frozenset())
+        moves = [start_edits(self.study.model, leg.period.start) for leg in legs]
+        for edits in map(as_text, variants):
             shared = self.run_file.parts(edits, leave_out)
             for moved, ending in zip(moves, endings, strict=True):
                 parts = self.run_file.parts(edits | moved, leave_out) if moved else shared
                 yield Run((*parts, ending), self.run_file.files, self._probes, windows, proof, timeout=self.timeout)
 
-        outputs = self.runner.run(run for values in variants for run in runs_of(values))
-        while pieces := list(islice(outputs, len(periods))):
-            yield self._joined(pieces, periods)
+    def _by_variant(self, outputs: Iterator[Output], shortcut: Shortcut | None) -> Iterator[Output]:
+        periods = [leg.period for leg in self._legs(shortcut)]
+        for first in outputs:
+            yield self._joined([first, *islice(outputs, len(periods) - 1)], periods)
 
-    def _ending(self, period: RunPeriod, shortcut: Shortcut | None) -> Blob:
+    def _ending(self, leg: Leg, skips_quality: bool) -> Blob:
+        period, routed = leg.period, [[*date_and_time(start), *date_and_time(end)] for start, end in leg.routed]
         options = period_options(period.start, period.report_start, period.end + _lost_second(period))
-        routed = (
-            [
-                [*date_and_time(max(start, period.start)), *date_and_time(end)]
-                for start, end in shortcut.routed
-                if end > period.start
-            ]
-            if shortcut
-            else []
-        )
-        text = settings(options | ({"IGNORE_QUALITY": "YES"} if shortcut else {}), self._probes)
+        text = settings(options | ({"IGNORE_QUALITY": "YES"} if skips_quality else {}), self._probes)
         return Blob((text + (section_text("EVENTS", routed) if routed else "")).encode())
 
     def _joined(self, pieces: Sequence[Output], periods: Sequence[RunPeriod]) -> Output:

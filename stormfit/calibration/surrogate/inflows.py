@@ -23,7 +23,7 @@ from stormfit.swmm.network import Place
 DIFFERENCE_STEP = 0.02
 # Bounds on memory, in numbers held: the derivatives, for which the grid's step gives way; the flows that are kept for
 # another use; and those that are worked out at once, side by side.
-JACOBIAN_NUMBERS, CACHED_NUMBERS, BATCH_NUMBERS = 20_000_000, 15_000_000, 6_000_000
+JACOBIAN_NUMBERS, CACHED_NUMBERS, BATCH_NUMBERS = 12_000_000, 10_000_000, 4_000_000
 JACOBIANS_KEPT = 4
 
 InflowJacobian = list[dict[int, Singles]]

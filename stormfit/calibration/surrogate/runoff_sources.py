@@ -17,6 +17,7 @@ from stormfit.calibration.surrogate.weather import Weather
 from stormfit.parameters.space import Space
 from stormfit.simulation.shortcuts import calibration_windows
 from stormfit.simulation.simulator import Simulator
+from stormfit.study.study import Study
 from stormfit.swmm.catalogue.limits import Values
 from stormfit.swmm.network import Place
 
@@ -38,6 +39,15 @@ class RunoffSource(InflowSource, Protocol):
     @property
     def work(self) -> float:
         """For one variant, in the engine's steps of a subcatchment."""
+
+
+def preload_for(study: Study) -> None:
+    """Loads the compiled code ahead of time, if there is enough land for it."""
+    land = sum(kind == "subcatchment" for kind, _ in study.gauged)
+    if land and EngineRunoff.work_of(TimeGrid(study), land) >= LEAST_WORK:
+        from stormfit.calibration.surrogate.compiled.catchment import preload
+
+        preload()
 
 
 class RunoffSources:

@@ -20,6 +20,8 @@ from stormfit.swmm.timeseries import external_inflow, month_of, pattern_factors,
 
 Abstraction = tuple[tuple[float, float, float], ...]
 """For each month: the greatest depth, its recovery in a day, and the depth that is full at the start."""
+# The time steps of excess rain that are kept for another use, at 16 bytes each.
+CACHED_KNOTS = 3_000_000
 
 
 class BaseFlow:
@@ -60,7 +62,7 @@ class Rdii:
     def __init__(self, study: Study, grid: TimeGrid, group_of: GroupOf) -> None:
         model, groups = study.model, dict[InflowGroup, int]()
         self._grid = grid
-        rainfall = {fold(rain.gauge): rain for rain in study.rainfall}
+        self._rainfall = rainfall = {fold(rain.gauge): rain for rain in study.rainfall}
         self._hydrographs: dict[str, tuple[Rainfall, list[dict[str, Row]]]] = {}
         definitions = model.document.grouped("HYDROGRAPHS")
         for key, rows in definitions.items():
@@ -73,8 +75,8 @@ class Rdii:
                 self._nodes[groups.setdefault(group, len(groups)), key].append(row)
         self.groups = list(groups)
         self._to_flow = flow_of_rain(model.options)
-        self._excess = lru_cache(256)(self._excess_rain)
-        self._response = lru_cache(max(64, 12 * len(self._hydrographs)))(self._triangle)
+        self._excess = lru_cache(CACHED_KNOTS * grid.step * len(grid.periods) // grid.seconds + 3)(self._excess_rain)
+        self._response = lru_cache(max(64, 6 * len(self._hydrographs)))(self._triangle)
 
     def flows(self, variants: Sequence[Values]) -> Floats:
         flows = np.zeros((len(variants), len(self.groups), len(self._grid.times)))
@@ -105,15 +107,15 @@ class Rdii:
         fall, flows = max(rise * ratio, 1.0), []
         height = 2 / (rise + fall)
         for period, times in self._grid.pieces:
-            knots, integral = self._excess(key, losses, months, period)
+            knots, integral = self._excess(self._hydrographs[key][0].gauge, losses, months, period)
             first, peak, last = (np.interp(times - lag, knots, integral) for lag in (0, rise, rise + fall))
             flows.append(height * ((first - peak) / rise - (peak - last) / fall))
         return np.maximum(np.concatenate(flows), 0)
 
     def _excess_rain(
-        self, key: str, losses: Abstraction, months: tuple[int, ...], number: int
+        self, gauge: str, losses: Abstraction, months: tuple[int, ...], number: int
     ) -> tuple[Floats, Floats]:
-        rain, period = self._hydrographs[key][0], self._grid.periods[number]
+        rain, period = self._rainfall[fold(gauge)], self._grid.periods[number]
         excess = _after_abstraction(rain, period, losses)
         depths = np.where(np.isin(month_of(excess.times), months), excess.depths, 0)
         knots = np.arange(period.start, period.end + 2 * self._grid.step, self._grid.step)
