@@ -4,6 +4,8 @@ python -m benchmarks.scaling [zones] [year] [subcatchments] [memory] [waiting]
 """
 
 import json
+import os
+import pickle
 import resource
 import sys
 import tempfile
@@ -101,7 +103,7 @@ def subcatchments() -> None:
 
 
 def memory() -> None:
-    """The peak of a process that reads a stored dataset and calibrates, as a job does."""
+    """The peak of a process that reads a stored dataset, calibrates and sends its outcome, as a job's does."""
     network = MadeUpNetwork(50, 1, 365, 40, 60, routing="STEADY", routing_seconds=60, report_minutes=1)
     cases = {
         "Runoff, the whole year as one event": (network, ["gauges", "events", "parameters"]),
@@ -124,9 +126,10 @@ def _store_twin(network: MadeUpNetwork, fields: list[str], folder: Path) -> None
 
 def _calibrate_stored(network: MadeUpNetwork, folder: Path) -> tuple[object, ...]:
     dataset, spec = Dataset.from_bytes((folder / "dataset").read_bytes()), json.loads((folder / "spec").read_text())
-    with local_host(2) as host:
-        result, cost = calibrated(Twin(read_model(network.upload()), dataset, spec, {}), host), cpu_seconds()
-    return *fit(result), f"{cost:.0f}", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.2f}"
+    with local_host(2) as host, Path(os.devnull).open("wb") as parent:
+        outcome, cost = calibrate(read_model(network.upload()), dataset, CalibrationSpec(**spec), host), cpu_seconds()
+        pickle.dump(outcome, parent, pickle.HIGHEST_PROTOCOL)
+    return *fit(outcome.result), f"{cost:.0f}", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.2f}"
 
 
 @dataclass

@@ -92,7 +92,9 @@ class Simulator:
             slice(np.searchsorted(piece.times, end, "right"), None) for piece, end in zip(pieces, ends, strict=False)
         ]
         times = np.concatenate([piece.times[own] for piece, own in zip(pieces, kept, strict=True)])
-        values = np.concatenate([piece.values[own] for piece, own in zip(pieces, kept, strict=True)])
+        # Each gauge's values lie together, so that they can be used and sent without a copy.
+        values = np.empty((len(times), len(self._probes)), np.float32, order="F")
+        np.concatenate([piece.values[own] for piece, own in zip(pieces, kept, strict=True)], out=values)
         values *= self._signs
         if not len(times):
             return Output(error="The run reported nothing. Make REPORT_STEP shorter than the reported period.")

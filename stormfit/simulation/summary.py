@@ -80,11 +80,12 @@ def engine_cautions(result: StudyResult) -> Iterator[Notice]:
 def given_series(study: Study) -> list[Series]:
     """The observations within the run, and the rain."""
     first, last, series = study.periods[0].report_start, study.periods[-1].end, []
+    times = np.empty(0, "datetime64[s]")
     for site in study.sites if study.has_readings else ():
         inside = slice(*np.searchsorted(site.times, [first, last + 1]))
-        series.append(
-            Series(site.id, "observed", site.unit, site.times[inside].view("datetime64[s]"), site.observed[inside])
-        )
+        own = site.times[inside].view("datetime64[s]")
+        times = times if np.array_equal(times, own) else own  # Gauges that share their times share one array.
+        series.append(Series(site.id, "observed", site.unit, times, site.observed[inside]))
     unit = study.model.options.rain_unit
     return series + [
         Series(rain.gauge, "rain", unit, rain.times.astype("datetime64[s]"), rain.depths) for rain in study.rainfall
@@ -94,4 +95,4 @@ def given_series(study: Study) -> list[Series]:
 def run_series(study: Study, output: Output, name: str, column: int, values: Floats | Singles | None = None) -> Series:
     """It shares the run's arrays, since copies for every gauge of a long record would take gigabytes."""
     site, values = study.sites[column], output.values[:, column] if values is None else values
-    return Series(site.id, name, site.unit, output.times.view("datetime64[s]"), values)
+    return Series(site.id, name, site.unit, output.stamps, values)

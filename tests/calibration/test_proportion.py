@@ -1,5 +1,7 @@
 """What keeps a large job's memory in proportion, with its bounds made small."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -43,6 +45,14 @@ def test_a_search_on_a_sample_finds_the_same_and_is_scored_on_all(host, monkeypa
     assert result.objective_before == pytest.approx(on_all.objective_before, abs=1e-12)
     assert result.objective_after == pytest.approx(result.scores["calibration"].after.nse, abs=1e-12)
     assert result.objective_after == pytest.approx(on_all.objective_after, abs=3e-4)
+
+
+def test_an_outcomes_series_are_sent_without_copies(host):
+    series = [each for each in run(small_twin(host), host).series if each.name != "rain"]
+    in_place = []
+    pickle.dumps(series, 5, buffer_callback=in_place.append)
+    assert len(in_place) >= len(series) == 10
+    assert len({id(each.times) for each in series}) <= 3
 
 
 def test_old_runs_are_forgotten_but_not_the_best(host, monkeypatch):

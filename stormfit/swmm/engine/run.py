@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from stormfit.arrays import Ints
+from stormfit.arrays import Ints, Times
 from stormfit.files import Blob
 from stormfit.swmm.network import Element
 
@@ -62,6 +62,11 @@ class Output:
     """Mass balance errors in per cent: `runoff` and `routing`."""
     seconds: float = 0
     """How long the engine took."""
+
+    @cached_property
+    def stamps(self) -> Times:
+        """`times` as dates. It is one array, so a job's series that share it are also sent as one."""
+        return self.times.view("datetime64[s]")
 
 
 class Runner(Protocol):
