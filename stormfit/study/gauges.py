@@ -124,8 +124,12 @@ def _site(
     times, observed = np.empty(0, np.int64), np.empty(0)
     if column:
         times = column.on_model_clock(spec.utc_offset, moment(model.options.start)).times.view(np.int64)
-        observed = convert(column.values + gauge.offset, given, unit)
-        observed[within(times, [*spec.exclude, *gauge.exclude])] = np.nan
+        # A long record is large, so it is copied only if something in it changes.
+        observed = (
+            convert(column.values + gauge.offset, given, unit) if gauge.offset or given != unit else column.values
+        )
+        if (excluded := within(times, [*spec.exclude, *gauge.exclude])).any():
+            observed = np.where(excluded, np.nan, observed)
     resolved = {"id": gauge.id or gauge.column, place[0]: name, "variable": variable, "unit": given}
     crown = crown_depth(model, place, variable) if quantity.kind == "length" else None
     probe = Probe(place[0], name, variable)
