@@ -172,7 +172,7 @@ HOURLY = "".join(f"HPD12345600HPCPHI20200600{day}0020300 00120  0400 00070  \n" 
 @pytest.fixture
 def always(monkeypatch):
     """Models as small as these would be left to the engine."""
-    monkeypatch.setattr(runoff_sources, "LEAST_WORK", 0)
+    monkeypatch.setattr(runoff_sources, "LEAST_WORK", -np.inf)
 
 
 def sources_of(host, sections, names, options="", gauge=None):

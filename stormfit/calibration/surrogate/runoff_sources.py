@@ -62,9 +62,12 @@ class RunoffSources:
         """The subcatchments that need no cheap run."""
         kinds = cascades_by_kind(simulator.study.model, self._drainage)
         covered = {kind: cascades for kind, cascades in kinds.items() if UNCOVERED not in kind}
-        if covered and EngineRunoff.work_of(grid, len(_members(covered.values()))) >= LEAST_WORK:
+        work = EngineRunoff.work_of(grid, len(_members(covered.values())))
+        if covered and work >= LEAST_WORK:
             self._weather = Weather(simulator.study, self._runs, grid, _members(covered.values()), self._moving)
-            self.compiled = _members([covered[kind] for kind in self._agreeing(covered)])
+            # Where parameters move the snow, its pans may be as much work as the land itself.
+            if work - self._weather.work >= LEAST_WORK:
+                self.compiled = _members([covered[kind] for kind in self._agreeing(covered)])
         if self.compiled:
             self.sources.append(self._compiled(grid, self.compiled, self._drainage.group_at))
         if rest := sorted(set(self._drainage.gauged).difference(self.compiled)):
