@@ -72,7 +72,7 @@ def over_workers(folder, runs):
 
         for count in (1, 2):
             workers.append(stack.enter_context(Program(folder / str(count), "worker", "--processes", 1, **settings)))
-            sweep(api.ready(workers=count), 20)  # Long enough for a worker to start its spare job process.
+            sweep(api.ready(workers=count), 6)
             before = spent()
             timed.append(sweep(api, runs))
             database, *own = ((after - was) / runs * 1000 for was, after in zip(before, spent(), strict=True))

@@ -50,7 +50,7 @@ def run(settings: Settings, takes_jobs: bool = True, attached: bool = False) -> 
     with (
         scratch_folder(settings.data_folder()) as scratch,
         engine_pool(settings.processes, scratch) as engines,
-        ProcessPool(settings.max_jobs, scratch=scratch, preload=PRELOAD, resident_bytes=memory, patience=1) as pool,
+        ProcessPool(settings.processes, scratch=scratch, preload=PRELOAD, resident_bytes=memory, patience=1) as pool,
     ):
         engines.warm_up()
         database = Database(settings, retries=True)
@@ -100,7 +100,7 @@ def _work(worker: Worker, jobs: JobTask, takes_jobs: bool) -> int:
     keep(worker.disk.is_full, POLL_SECONDS)
     keep(lambda: batches.parts.clear(), 60)
     if takes_jobs:
-        keep(jobs.pool.keep_one_idle, 2)
+        keep(jobs.pool.keep_one_warm, 1)
     log.info("worker started", extra={"worker": worker.id, "processes": worker.engines.size})
     while not stopping.wait(1):  # On Windows, an endless wait holds up Ctrl-C.
         pass

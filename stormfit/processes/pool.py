@@ -34,8 +34,8 @@ NEEDS_WATCHDOG = sys.platform != "linux"
 WATCH_SECONDS = 0.1
 # Imports take a second or two. This only ends one that hangs, so it allows for a very busy machine.
 START_SECONDS = 300
-# How long `keep_one_idle` leaves spare processes: their memory, against a second to start each again.
-SPARE_SECONDS = 60
+# How long `keep_one_warm` leaves spare processes: their memory, against a second to start each again.
+SPARE_SECONDS = 300
 
 
 def core_count() -> int:
@@ -171,7 +171,7 @@ class ProcessPool:
 
     Each child first imports `preload`. If it cannot, a call raises what `start_error` makes of the cause.
     `memory_bytes` limits a child's address space, on Linux. A child that holds more than `resident_bytes` of memory
-    is ended, on any system, and its call raises `MemoryError`. While all children are busy, a call waits for one
+    is ended, on any system, and its call raises `MemoryError`. While `size` children are busy, a call waits for one
     before it starts another, until none has come free for `patience` seconds.
     """
 
@@ -212,10 +212,10 @@ class ProcessPool:
         with self._change:
             self._idle += [self._start() for _ in range(self.size - len(self._idle) - len(self._busy))]
 
-    def keep_one_idle(self) -> None:
-        """Call it now and then: it starts a process if none is idle, and ends spare ones that have long been so."""
+    def keep_one_warm(self) -> None:
+        """Call it now and then: it starts a process if there is none, and ends further ones that have long been idle."""
         with self._change:
-            if not (self._idle or self._closed) and len(self._busy) < self.size:
+            if not (self._idle or self._busy or self._closed):
                 with contextlib.suppress(OSError, StartError):  # The next call meets the same fault, and reports it.
                     self._idle.append(self._start())
             while len(self._idle) > 1 and time.monotonic() - self._idle[0].idle_since > SPARE_SECONDS:
@@ -314,7 +314,7 @@ class ProcessPool:
 
         with self._change:
             self._change.wait_for(lambda: stopped() or not group.children or len(self._busy) < self.size)
-            while self._busy and not (self._idle or stopped()) and self._change.wait(self._patience):
+            while len(self._busy) >= self.size and not (self._idle or stopped()) and self._change.wait(self._patience):
                 pass
             if stopped():
                 raise Cancelled
