@@ -20,8 +20,8 @@ from stormfit.processes.pool import CallGroup
 from stormfit.swmm.engine.run import Output, Run
 from worker.journal import Journal
 
-# Longer batches spread a task's cost over more runs; shorter ones lose less to a kill.
-BATCH_SECONDS, MOST_RUNS_IN_BATCH = 0.25, 32
+# Longer batches spread a task's cost over more runs; shorter ones end more evenly. So they grow as a job goes on.
+SHORTEST_BATCH_SECONDS, LONGEST_BATCH_SECONDS, MOST_RUNS_IN_BATCH = 0.25, 0.8, 32
 # Less engine time than this is quicker to do than to send.
 LEAST_SECONDS_SENT = 0.1
 # How long a job waits while no worker has any of its batches.
@@ -37,7 +37,7 @@ class Dispatcher:
         self.resuming = journal.lease.attempt > 1
         self._sent: dict[str, list[Run]] = {}
         self._here: dict[str, Future[list[Output]]] = {}
-        self._run_seconds, self._last_served = BATCH_SECONDS, 0.0
+        self._run_seconds, self._last_served, self._started = SHORTEST_BATCH_SECONDS, 0.0, time.monotonic()
         self._shared, self._part_uses = set[str](), Counter[str]()
 
     def restart(self) -> None:
@@ -78,7 +78,8 @@ class Dispatcher:
             self.worker.write(batches.withdraw, sent)
 
     def _batch_size(self) -> int:
-        return max(1, int(BATCH_SECONDS / max(self._run_seconds, BATCH_SECONDS / MOST_RUNS_IN_BATCH)))
+        seconds = min(max((time.monotonic() - self._started) / 4, SHORTEST_BATCH_SECONDS), LONGEST_BATCH_SECONDS)
+        return min(max(int(seconds / self._run_seconds), 1), MOST_RUNS_IN_BATCH)
 
     def _stored(self, batch: list[Run]) -> dict[str, Output]:
         return self.worker.read(runs.get, self.job, [run.key for run in batch if not run.cheap])
