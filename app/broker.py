@@ -67,7 +67,13 @@ def make_celery(settings: Settings) -> Celery:
     )
     if settings.broker_url:
         celery.conf.broker_url = _verifying(settings.broker_url)
-        celery.conf.broker_transport_options = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 2}
+        celery.conf.broker_transport_options = {
+            "max_retries": 0,
+            "socket_connect_timeout": 1,
+            "socket_timeout": 2,
+            # The sweeper makes up for lost messages. An acknowledgement that Redis missed would cost a prefetch slot.
+            "ack_emulation": False,
+        }
     else:
         celery.conf.update(broker_url="sqlite://embedded", broker_transport="app.embedded:SqliteTransport")
         celery.conf.broker_transport_options = {"max_retries": 0, "path": str(settings.data_folder() / "broker.db")}

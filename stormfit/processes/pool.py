@@ -213,7 +213,7 @@ class ProcessPool:
             self._idle += [self._start() for _ in range(self.size - len(self._idle) - len(self._busy))]
 
     def keep_one_warm(self) -> None:
-        """Call it now and then: it starts a process if there is none, and ends further ones that have long been idle."""
+        """Call it now and then: it starts a process if there is none, and ends others that have long been idle."""
         with self._change:
             if not (self._idle or self._busy or self._closed):
                 with contextlib.suppress(OSError, StartError):  # The next call meets the same fault, and reports it.

@@ -130,6 +130,14 @@ def test_the_api_is_killed(cluster, undisturbed, job):
     assert_unharmed(cluster.api.ready(), cluster.workers, job, undisturbed)
 
 
+def assert_both_take_runs(cluster):
+    api = cluster.api
+    again = api.submit(api.sweep(10_000, catchment.SLOW))
+    until(lambda: all(runs_done([worker], again) for worker in cluster.workers), "a run on each worker")
+    api.call("POST", f"/v1/jobs/{again}/cancel")
+    api.end(again, "cancelled")
+
+
 def test_redis_is_killed_and_comes_back_empty(cluster, undisturbed, job, redis_server):
     api = cluster.api
     redis_server.close()
@@ -141,10 +149,7 @@ def test_redis_is_killed_and_comes_back_empty(cluster, undisturbed, job, redis_s
     finally:
         redis_server.start()
     assert api.end(waiting)["attempts"] == 1
-    again = api.submit(api.sweep(10_000, catchment.SLOW))
-    until(lambda: all(runs_done([worker], again) for worker in cluster.workers), "a run on each worker")
-    api.call("POST", f"/v1/jobs/{again}/cancel")
-    api.end(again, "cancelled")
+    assert_both_take_runs(cluster)
 
 
 def test_redis_hangs(cluster, undisturbed, job, redis_server):
@@ -155,6 +160,7 @@ def test_redis_hangs(cluster, undisturbed, job, redis_server):
     finally:
         redis_server.process.send_signal(signal.SIGCONT)
     assert cluster.api.end(waiting)["attempts"] == 1
+    assert_both_take_runs(cluster)
 
 
 def test_postgresql_is_restarted(cluster, undisturbed, job, postgresql):

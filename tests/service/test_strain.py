@@ -11,6 +11,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
+import numpy as np
 import psutil
 import pytest
 
@@ -68,9 +69,14 @@ def test_a_full_disk_makes_a_job_wait_and_is_named(tmp_path, small_disk):
         request = long_request(api.ready())
         finished = api.run(request)
         undisturbed, job = api.outcome(finished), api.under_way(api.submit(request))
+        # More than SQLite's log can take in the room that it has already.
+        days = np.datetime64("2000-01-01") + np.arange(30_000)
+        wide = (
+            "time" + "".join(f",m{at}" for at in range(30)) + "".join(f"\n{day}{',1' * 30}" for day in days)
+        ).encode()
         uploads = {
             "models": {"model": catchment.model(title="x" * 900)},
-            "datasets": {"observed": catchment.record(40_000)},
+            "datasets": {"observed": wide},
         }
         with filled(small_disk):
             assert api.refusal("GET", "/health", 503)["code"] == "disk_full"
