@@ -135,7 +135,9 @@ def test_a_model_fed_its_own_output_moves_nothing(host, case, mode):
     model, (times, flows) = own_output(case)
     result = calibrate_on_own_output(model, {"link": "C2"}, times, flows, mode, host)
     assert {each.id: each.value for each in result.parameters if each.value != each.initial} == {}
-    assert result.changes == [] and result.acceptance == "pass"
+    # Read as an intensity, the rain makes too few storms to hold one out.
+    assert result.changes == []
+    assert result.acceptance == ("not_assessable" if case == "rain as an intensity" else "pass")
 
 
 def test_a_rain_gauge_that_is_not_monitored_keeps_its_monthly_factors(host):
