@@ -7,12 +7,12 @@ import numpy as np
 
 from stormfit.arrays import Floats
 from stormfit.calibration.surrogate.compiled.catchment import simulate
-from stormfit.calibration.surrogate.compiled.steps import Steps, step_edges
+from stormfit.calibration.surrogate.compiled.steps import RunoffSteps, step_edges
 from stormfit.calibration.surrogate.compiled.tables import Tables
 from stormfit.calibration.surrogate.drainage import GroupAt
 from stormfit.calibration.surrogate.grid import LEAST_STEP_SECONDS, TimeGrid
 from stormfit.calibration.surrogate.source import InflowGroup
-from stormfit.calibration.surrogate.weather import SNOWS_KEPT, Snow, Weather
+from stormfit.calibration.surrogate.weather import SNOWS_KEPT, MeasuredWeather, Snow
 from stormfit.series.units import convert
 from stormfit.study.study import Study
 from stormfit.swmm.catalogue.limits import Values
@@ -33,7 +33,7 @@ class CompiledRunoff:
         keys: Sequence[str],
         group_at: GroupAt,
         moving: Collection[Cell],
-        weather: Weather,
+        weather: MeasuredWeather,
     ) -> None:
         self._model, self._grid, self._weather, groups = study.model, grid, weather, dict[InflowGroup, int]()
 
@@ -68,7 +68,7 @@ class CompiledRunoff:
                     flow[span] = np.interp(grid.times[span], steps.edges, outflow)
         return flows
 
-    def _steps_under(self, snow: Snow) -> dict[int, Steps]:
+    def _steps_under(self, snow: Snow) -> dict[int, RunoffSteps]:
         """By period. There are none if the weather could not be measured."""
         grid, water, evaporation = self._grid, self._weather.water(snow), self._weather.evaporation
         if water is None or evaporation is None:
@@ -78,6 +78,6 @@ class CompiledRunoff:
         for number, end in {number: int(times[-1]) + shortest for number, times in grid.pieces}.items():
             rainfall = [water[number][each] for each in self._exposures]
             edges = step_edges(rainfall, grid.periods[number].start, end, shortest, self._tables.has_cascades)
-            steps[number] = Steps(self._model, rainfall, evaporation[number], edges, grid.runoff_step)
+            steps[number] = RunoffSteps(self._model, rainfall, evaporation[number], edges, grid.runoff_step)
         self._step_count = sum(len(each.table) for each in steps.values())
         return steps

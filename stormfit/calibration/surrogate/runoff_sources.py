@@ -13,7 +13,7 @@ from stormfit.calibration.surrogate.grid import TimeGrid
 from stormfit.calibration.surrogate.land import Land
 from stormfit.calibration.surrogate.runoff import CheapRuns, EngineRunoff
 from stormfit.calibration.surrogate.source import GroupOf, InflowGroup, InflowSource
-from stormfit.calibration.surrogate.weather import Weather
+from stormfit.calibration.surrogate.weather import MeasuredWeather
 from stormfit.parameters.space import Space
 from stormfit.simulation.shortcuts import calibration_windows
 from stormfit.simulation.simulator import Simulator
@@ -64,7 +64,7 @@ class RunoffSources:
         covered = {kind: cascades for kind, cascades in kinds.items() if UNCOVERED not in kind}
         work = EngineRunoff.work_of(grid, len(_members(covered.values())))
         if covered and work >= LEAST_WORK:
-            self._weather = Weather(simulator.study, self._runs, grid, _members(covered.values()), self._moving)
+            self._weather = MeasuredWeather(simulator.study, self._runs, grid, _members(covered.values()), self._moving)
             # Where parameters move the snow, its pans may be as much work as the land itself.
             if work - self._weather.work >= LEAST_WORK:
                 self.compiled = _members([covered[kind] for kind in self._agreeing(covered)])

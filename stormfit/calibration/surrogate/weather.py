@@ -49,7 +49,7 @@ class Exposure(NamedTuple):
     is_pervious: bool = False
 
 
-class Weather:
+class MeasuredWeather:
     """For some subcatchments, in each period of a grid. What the engine refuses to measure is None."""
 
     def __init__(

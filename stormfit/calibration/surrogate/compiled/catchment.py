@@ -24,7 +24,7 @@ receivers: first the subcatchments, then the flows that are asked for."""
 STEP = record_type("seconds wet_step evaporation evaporation_in_rain recovery", "month")
 
 
-class Catchment(NamedTuple):
+class CatchmentTables(NamedTuple):
     """Parameters and state. The first three have a row for each subcatchment."""
 
     subcatchments: Records
@@ -34,11 +34,11 @@ class Catchment(NamedTuple):
     lid_soils: Records
     aquifers: Records
 
-    def copy(self) -> "Catchment":
-        return Catchment(*(table.copy() for table in self))
+    def copy(self) -> "CatchmentTables":
+        return CatchmentTables(*(table.copy() for table in self))
 
 
-def simulate(catchment: Catchment, steps: Records, rain: Floats, monthly: Floats, outflows: int) -> Floats:
+def simulate(catchment: CatchmentTables, steps: Records, rain: Floats, monthly: Floats, outflows: int) -> Floats:
     """Flows by outflow and time: at the start, and at the end of each step.
 
     `rain` is by step and column, and `monthly` by pattern and month.
@@ -54,7 +54,7 @@ def preload() -> None:
     tables = (
         np.zeros((0, 3) if each is SURFACE else 0, each) for each in (SUBCATCHMENT, SURFACE, SOIL, LID, SOIL, AQUIFER)
     )
-    simulate(Catchment(*tables), np.zeros(0, STEP), np.zeros((0, 0)), np.zeros((0, 0)), 0)
+    simulate(CatchmentTables(*tables), np.zeros(0, STEP), np.zeros((0, 0)), np.zeros((0, 0)), 0)
 
 
 @compiled_and_cached

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from stormfit.arrays import Floats
-from stormfit.calibration.surrogate.compiled.catchment import PERVIOUS, Catchment
+from stormfit.calibration.surrogate.compiled.catchment import PERVIOUS, CatchmentTables
 from stormfit.calibration.surrogate.compiled.columns import HOUR, MANNING, Columns, Receiver, Scales, put
 from stormfit.calibration.surrogate.compiled.infiltration import MODIFIED_GREEN_AMPT, SOIL
 from stormfit.calibration.surrogate.compiled.jit import Records
@@ -71,7 +71,7 @@ class LidTable:
         self._put_bottom(lids, layers, conveyance, wetness / 100)
         return lids, soils
 
-    def join(self, catchment: Catchment) -> None:
+    def join(self, catchment: CatchmentTables) -> None:
         """Sets what depends on both the units and the land around them."""
         land, lids = catchment.subcatchments, catchment.lids
         lids["returns"] *= (catchment.surfaces["area"][:, PERVIOUS] > 0.001 * land["open_area"])[self.owners]

@@ -41,7 +41,7 @@ def step_edges(rainfall: Sequence[Rainfall], start: int, end: int, shortest: int
     return np.append(breaks[:-1].repeat(counts) + offsets, end)
 
 
-class Steps:
+class RunoffSteps:
     """`evaporation` holds times, and the potential rate that lasts until each, in the model's rain unit a day."""
 
     def __init__(

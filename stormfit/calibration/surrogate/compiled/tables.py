@@ -6,7 +6,7 @@ import numpy as np
 
 from stormfit.arrays import Floats
 from stormfit.calibration.surrogate.compiled.aquifer_table import AquiferTable
-from stormfit.calibration.surrogate.compiled.catchment import BARE, IMPERVIOUS, PERVIOUS, SUBCATCHMENT, Catchment
+from stormfit.calibration.surrogate.compiled.catchment import BARE, IMPERVIOUS, PERVIOUS, SUBCATCHMENT, CatchmentTables
 from stormfit.calibration.surrogate.compiled.columns import HOUR, INCH, MANNING, Columns, Scales, put
 from stormfit.calibration.surrogate.compiled.infiltration import MODIFIED_GREEN_AMPT, SOIL
 from stormfit.calibration.surrogate.compiled.jit import Records
@@ -25,7 +25,7 @@ CONDUCTIVITY = 1
 
 
 class Tables:
-    """Reads some subcatchments once, and makes a `Catchment` of them for any variant.
+    """Reads some subcatchments once, and makes a `CatchmentTables` of them for any variant.
 
     `rain` has each one's three columns of the rainfall. `outflow` numbers what one sends to a node, or shows to a gauge
     of its own.
@@ -52,11 +52,13 @@ class Tables:
         land["first_lid"], land["end_lid"] = bounds[:-1], bounds[1:]
         land["aquifer"] = [self._aquifers.numbers.get(key, -1) for key in rain]
 
-    def catchment(self, values: Values) -> Catchment:
+    def catchment(self, values: Values) -> CatchmentTables:
         land = self._subcatchments.copy()
         surfaces, soils = np.zeros((len(land), 3), SURFACE), np.zeros(len(land), SOIL)
         with np.errstate(divide="ignore", invalid="ignore"):
-            catchment = Catchment(land, surfaces, soils, *self._lids.units(values), self._aquifers.aquifers(values))
+            catchment = CatchmentTables(
+                land, surfaces, soils, *self._lids.units(values), self._aquifers.aquifers(values)
+            )
             self._fill_land(catchment, values)
             self._fill_soils(soils, values)
             self._lids.join(catchment)
@@ -91,7 +93,7 @@ class Tables:
                 if row.has(0, word) and at is not None and pattern:
                     land[f"{field}_pattern"][at] = pattern
 
-    def _fill_land(self, catchment: Catchment, values: Values) -> None:
+    def _fill_land(self, catchment: CatchmentTables, values: Values) -> None:
         land, surfaces = catchment.subcatchments, catchment.surfaces
         area, impervious, width, slope = self._land.under(values)
         impervious_n, pervious_n, impervious_storage, pervious_storage, bare, routed = self._subareas.under(values)
