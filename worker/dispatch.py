@@ -51,6 +51,8 @@ class Dispatcher:
         return max(2, self._batch_size() * processes) if pending <= 2 * processes else 0
 
     def submit(self, new: list[Run]) -> list[str]:
+        if self.journal.cancel.is_set():  # Its lease may be gone, and a failed send would lose its best model.
+            raise Cancelled
         stored = self._stored(new) if self.resuming else {}
         quick = len(new) == 1 or len(new) * self._run_seconds < LEAST_SECONDS_SENT or new[0].cheap
         here = quick or self.worker.broker.is_down or self.journal.lease.winding_up
